@@ -143,8 +143,9 @@ def _by_writer(part: _Lines, prefix: Prefix) -> tuple[list[_Lines], _Lines]:
     """The lines of each writer without this prefix, the longest first, and the lines without it."""
     writers: dict[tuple[str, ...], _Lines] = defaultdict(_Lines)
     others = _Lines(labels=part.labels, rank=part.rank)
+    pattern = re.compile(prefix.pattern)
     for number, line in zip(part.numbers, part.lines, strict=True):
-        match = prefix.pattern.match(line)
+        match = pattern.match(line)
         into = writers[match.groups()] if match else others
         into.lines.append(line[match.end() :] if match else line)
         into.numbers.append(number)

@@ -112,7 +112,7 @@ class Source:
 
     def line_blocks(self, size: int) -> Iterator[bytes]:
         """UTF-8 with LF line ends and no colour codes, in blocks of whole lines."""
-        blocks = streams.whole_lines(self._text_blocks(), size, self.name)
+        blocks = streams.whole_lines(self._text_blocks(size), size, self.name)
         return map(encoding.without_escapes, blocks)
 
     def log_text(self) -> Iterator[tuple[int, str]]:
@@ -153,10 +153,10 @@ class Source:
         stored = self._stored
         return stored.open("rb") if isinstance(stored, Path) else io.BytesIO(stored)
 
-    def _text_blocks(self) -> Iterator[bytes]:
-        return encoding.plain_line_ends(encoding.to_utf8(self._blocks(), self._encoding))
+    def _text_blocks(self, size: int = streams.BLOCK_BYTES) -> Iterator[bytes]:
+        return encoding.plain_line_ends(encoding.to_utf8(self._blocks(size), self._encoding))
 
-    def _blocks(self) -> Iterator[bytes]:
+    def _blocks(self, size: int = streams.BLOCK_BYTES) -> Iterator[bytes]:
         with self._reporting_os_errors(), self._open_stored() as file:
             if self._codec:
                 complete = yield from compression.decompress(
@@ -164,7 +164,7 @@ class Source:
                 )
                 self.cut_off = not complete
             else:
-                yield from _blocks_of(file)
+                yield from _blocks_of(file, size)
 
     def _check_limits(self) -> None:
         """Decompressing is far quicker than parsing, so a dry run finds an oversized file early."""
@@ -231,8 +231,8 @@ def _arriving_blocks(pipe: BinaryIO) -> Iterator[bytes]:
     return iter(partial(getattr(pipe, "read1", pipe.read), streams.BLOCK_BYTES), b"")
 
 
-def _blocks_of(file: BinaryIO) -> Iterator[bytes]:
-    return iter(partial(file.read, streams.BLOCK_BYTES), b"")
+def _blocks_of(file: BinaryIO, size: int = streams.BLOCK_BYTES) -> Iterator[bytes]:
+    return iter(partial(file.read, size), b"")
 
 
 def unreadable(error: OSError, name: str) -> GpuanatError:

@@ -8,16 +8,17 @@ from functools import cache
 from typing import Any
 from unicodedata import normalize
 
+import msgspec
 import numpy as np
 
 from gpuanat.core.errors import Notice
 from gpuanat.core.profile import Mask, Numbers, Profile
 from gpuanat.parsers.base import Context, Format
 from gpuanat.parsers.nvidia.gather import UNUSED, CounterCollector
-from gpuanat.parsers.nvidia.identity import DOTTED_KEYS, is_identity, launch_from
+from gpuanat.parsers.nvidia.identity import DOTTED_KEYS, is_identity, launch_from, whole
 from gpuanat.parsers.nvidia.metrics import DEVICE_NAME
 from gpuanat.parsers.nvidia.profiles import to_profiles
-from gpuanat.parsers.nvidia.raw_counters import RawCounters
+from gpuanat.parsers.nvidia.raw_counters import LaunchIdentity, RawCounters
 from gpuanat.parsers.source import Source
 from gpuanat.parsers.text.block import RowBlock
 from gpuanat.parsers.text.grid import Positions
@@ -62,6 +63,7 @@ class _LongTableReader:
     def __init__(self, table: Table) -> None:
         self.table, self.gatherer = table, CounterCollector()
         self._slot_for = cache(self.gatherer.slot_for)
+        self._launch_without_id = cache(_launch_without_id)  # most launches repeat another
         self._rows: dict[tuple[Any, ...], int] = {}
         self._opening_labels: dict[int, tuple[str, ...]] = {}
         self._opened: set[int] = set()
@@ -86,16 +88,17 @@ class _LongTableReader:
         told = {"id", "process id"} <= set(keys)
         compared = ("id", "process id") if told else keys
         starts = np.flatnonzero(opens | block.changes(compared, varying=(_LABEL, _VALUE, _MEAN)))
-        identities = zip(*map(block.take(starts).cells, keys), strict=True)
+        heads, shared_keys = block.take(starts), tuple(key for key in keys if key != "id")
+        shared_cells = zip(*map(heads.cells, shared_keys), strict=True)
         launches, found = self.gatherer.launches, []
-        for cells, is_opening in zip(identities, opens[starts].tolist(), strict=True):
-            if not "".join(cells).isascii():
-                cells = tuple(normalize("NFKC", cell) for cell in cells)
-            row = self._rows.get((block.section, cells))
+        for id_cell, cells, is_opening in zip(
+            map(_normal, heads.cells("id")), shared_cells, opens[starts].tolist(), strict=True
+        ):
+            cells, launch = self._launch_without_id(shared_keys, cells)
+            row = self._rows.get((block.section, id_cell, cells))
             if row is None or (is_opening and row in self._opened):
-                cells = tuple(map(sys.intern, cells))  # thousands of launches share a long name
-                row = self._rows[block.section, cells] = len(launches)
-                launches.append(launch_from(dict(zip(keys, cells, strict=True))))
+                row = self._rows[block.section, id_cell, cells] = len(launches)
+                launches.append(msgspec.structs.replace(launch, id=whole(id_cell)))
             if is_opening:
                 self._opened.add(row)
             found.append(row)
@@ -133,6 +136,19 @@ class _LongTableReader:
         names = block.take(rows).cells(_value_key(block))
         for launch, name in zip(launches[rows], names, strict=True):
             self.gatherer.launches[launch].device_name = name or None
+
+
+def _launch_without_id(
+    keys: tuple[str, ...], cells: tuple[str, ...]
+) -> tuple[tuple[str, ...], LaunchIdentity]:
+    """The cells in their normal form, and the launch that they describe."""
+    cells = tuple(map(_normal, cells))
+    return cells, launch_from(dict(zip(keys, cells, strict=True)))
+
+
+def _normal(cell: str) -> str:
+    """Interned, because thousands of launches share a long name."""
+    return sys.intern(normalize("NFKC", cell))
 
 
 def _value_key(block: RowBlock) -> str:

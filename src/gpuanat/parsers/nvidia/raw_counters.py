@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,8 +14,7 @@ from gpuanat.parsers.counter_value import ABSENT, CounterValue, counter_value, f
 from gpuanat.parsers.nvidia import metrics as m
 
 
-@dataclass(slots=True)
-class LaunchIdentity:
+class LaunchIdentity(msgspec.Struct):
     """What a file says of a launch apart from its metrics. None where it says nothing."""
 
     name: str

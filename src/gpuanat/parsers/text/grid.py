@@ -19,7 +19,6 @@ Positions = NDArray[np.intp]
 Words = NDArray[np.uint64]
 
 _QUOTE, _SPACE, _ZERO, _POINT = b'" 0.'
-_SLICE_BYTES = 2**18  # stays in the processor's cache
 _MARGIN = 256  # zero bytes around the text; also the widest cell that one fetch can take
 _FEW_ROWS = 200  # below this, a loop beats the fixed cost of a dozen array operations
 _SHORT_BYTES = 160  # longer cells are compared faster as Python's bytes than as padded rows
@@ -31,13 +30,12 @@ _ZEROS = 0x3030303030303030
 
 def _bits(data: NDArray[np.uint8], characters: bytes) -> list[Words]:
     """For each character, one bit for each byte that holds it."""
-    masks = [np.zeros(len(data) // 64 * 8 + 8, np.uint8) for _ in characters]
-    for start in range(0, len(data), _SLICE_BYTES):
-        piece = data[start : start + _SLICE_BYTES]
-        for mask, character in zip(masks, characters, strict=True):
-            packed = np.packbits(piece == character, bitorder="little")
-            mask[start // 8 : start // 8 + len(packed)] = packed
-    return [mask.view(_WORD) for mask in masks]
+    matches = np.zeros(len(data) // 64 * 64 + 64, bool)
+    masks = []
+    for character in characters:
+        np.equal(data, character, out=matches[: len(data)])
+        masks.append(np.packbits(matches, bitorder="little").view(_WORD))
+    return masks
 
 
 def _between(quotes: Words) -> Words:

@@ -10,10 +10,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -195,7 +197,7 @@ class NumberReader:
             return None
         if ("." in text or "," in text) and self._known_decimal(marks) != ".":
             return None
-        return np.array([float(cell or "nan") for cell in text[:-1].replace(",", "").split("\0")])
+        return _floats(text[:-1].replace(",", "").replace("\0", ","))
 
     def _distinct_digits(
         self, cells: pd.Series[Any] | Sequence[str], whole: bool
@@ -292,6 +294,14 @@ class NumberReader:
 
     def _warn(self, code: str, line: int | None, message: str) -> None:
         self._notices.setdefault(code, Notice(code, f"line {line}: {message}" if line else message))
+
+
+def _floats(listed: str) -> Numbers:
+    """Of `1.5,20,3`. A JSON decoder is four times as quick as `float`, but takes no `007` or ``."""
+    with suppress(msgspec.DecodeError):
+        if listed:
+            return np.array(msgspec.json.decode(f"[{listed}]", type=list[float]))
+    return np.array([float(cell or "nan") for cell in listed.split(",")])
 
 
 def _exact(digits: str) -> int:

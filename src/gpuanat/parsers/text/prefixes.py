@@ -34,28 +34,28 @@ _STAMPS = (
 class Prefix(NamedTuple):
     """A kind of prefix. If `pattern` has groups, they say who wrote the line."""
 
-    pattern: re.Pattern[str]
+    pattern: str  # compiled only when a file may have it, which saves time at the start
     is_rank: bool = False  # whether the last number in those groups is a rank
 
 
-STAMP = Prefix(re.compile("|".join(_STAMPS)))
+STAMP = Prefix("|".join(_STAMPS))
 _LABELS = (
-    Prefix(re.compile(r" {0,5}+((?:P\d++ ++)?\d{1,6}+):(?= |$)"), True),  # srun, flux, ctest
-    Prefix(re.compile(r"\[((?:[^\]\s]*[,@])?\d++)\]<std(?:out|err)>:"), True),  # Open MPI, Horovod
-    Prefix(re.compile(r"\[((?:rank|default|trainer)? ?\d{1,6}+)\]:?"), True),  # torchrun, MPICH
-    Prefix(re.compile(r"\[([^\]\n]{1,120}+)\]:?(?: {2,}+\|(?= |$))?")),  # kubectl, act
-    Prefix(re.compile(r"\(([^()\n]{0,80}?pid=\d++[^()\n]{0,80}+)\)")),  # Ray, vLLM
-    Prefix(re.compile(r"([\w.-]{1,80}+) ++\|(?= |$)")),  # Docker Compose
-    Prefix(re.compile(r"(#\d++) \d++\.\d++(?= |$)")),  # BuildKit
-    Prefix(re.compile(r"[\w.-]{1,80}+ (\d{1,6}+):(?= |$)"), True),  # Cray's mpiexec
-    Prefix(re.compile(r"([\w.-]{1,80}+(?: [\w.-]++\[\d++\])?):(?= |$)")),  # pdsh, syslog
-    Prefix(re.compile(rf"{_TIME}\t| {{2,5}}+\d++\t")),  # CloudWatch, `cat -n`
-    Prefix(re.compile(r"([^\t\n]{1,200}+)\t[^\t\n]{0,200}+\t(?=\d{4}-\d\d-\d\dT)")),  # gh run view
+    Prefix(r" {0,5}+((?:P\d++ ++)?\d{1,6}+):(?= |$)", True),  # srun, flux, ctest
+    Prefix(r"\[((?:[^\]\s]*[,@])?\d++)\]<std(?:out|err)>:", True),  # Open MPI, Horovod
+    Prefix(r"\[((?:rank|default|trainer)? ?\d{1,6}+)\]:?", True),  # torchrun, MPICH
+    Prefix(r"\[([^\]\n]{1,120}+)\]:?(?: {2,}+\|(?= |$))?"),  # kubectl, act
+    Prefix(r"\(([^()\n]{0,80}?pid=\d++[^()\n]{0,80}+)\)"),  # Ray, vLLM
+    Prefix(r"([\w.-]{1,80}+) ++\|(?= |$)"),  # Docker Compose
+    Prefix(r"(#\d++) \d++\.\d++(?= |$)"),  # BuildKit
+    Prefix(r"[\w.-]{1,80}+ (\d{1,6}+):(?= |$)", True),  # Cray's mpiexec
+    Prefix(r"([\w.-]{1,80}+(?: [\w.-]++\[\d++\])?):(?= |$)"),  # pdsh, syslog
+    Prefix(rf"{_TIME}\t| {{2,5}}+\d++\t"),  # CloudWatch, `cat -n`
+    Prefix(r"([^\t\n]{1,200}+)\t[^\t\n]{0,200}+\t(?=\d{4}-\d\d-\d\dT)"),  # gh run view
 )
 _ANY_PREFIXED_LINE = re.compile(
     # The two look-aheads dismiss a table's rows and indented text quickly.
     r'\n(?! ++\D)(?=[\[(]|[^\n,";:|\t> ]*+[:|\t> ])'
-    + "(?:{})(?P<rest>.*+)".format("|".join(kind.pattern.pattern for kind in (STAMP, *_LABELS))),
+    + "(?:{})(?P<rest>.*+)".format("|".join(kind.pattern for kind in (STAMP, *_LABELS))),
     re.MULTILINE,
 )
 # Every layout has one of these in its header or its messages.
@@ -187,4 +187,4 @@ def _with_writers(shape: str, lines: Sequence[str]) -> Prefix:
         is_lower_field = is_clock and before in (".", ",", ":")
         groups.append(not is_lower_field and len(set(values)) == len(writers) <= changes)
         is_clock = changes > 0 and not groups[-1]
-    return Prefix(re.compile(_as_pattern(shape, groups)))
+    return Prefix(_as_pattern(shape, groups))

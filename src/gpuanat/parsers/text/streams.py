@@ -76,8 +76,8 @@ def whole_lines(blocks: Iterable[bytes], size: int, name: str) -> Iterator[bytes
                 name,
             )
         open_line_bytes = len(block) - end if end else open_line_bytes + len(block)
-        if end and held_bytes + end >= size:
-            yield b"".join([*held, block[:end]])
+        if end and held_bytes + len(block) >= size:
+            yield b"".join([*held, memoryview(block)[:end]])
             held, held_bytes = [block[end:]], open_line_bytes
         else:
             held.append(block)
