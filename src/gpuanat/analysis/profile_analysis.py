@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,18 @@ from gpuanat.analysis.levers.rules import LeverEstimate, estimate_levers
 from gpuanat.analysis.metrics.achievable import derive_achievable
 from gpuanat.analysis.metrics.derive import derive_metrics
 from gpuanat.analysis.metrics.table import LaunchMetrics
-from gpuanat.analysis.timeline.breakdown import TimelineBreakdown, time_split
-from gpuanat.analysis.timeline.collectives import CollectiveLog, collective_log
-from gpuanat.analysis.timeline.step_breakdown import StepBreakdown, step_breakdown
 from gpuanat.analysis.verdicts.bounds import LIMITERS, Verdicts, decide
 from gpuanat.core.columns import METRICS
 from gpuanat.core.hlo import JAX_FORMATS
 from gpuanat.core.profile import Numbers, Profile
 from gpuanat.core.results.findings import BASES, BOUNDS, CONFIDENCES
 from gpuanat.core.taxonomy import Taxonomy
+
+# The timeline's modules are imported on demand, since a counter export needs none of them.
+if TYPE_CHECKING:
+    from gpuanat.analysis.timeline.breakdown import TimelineBreakdown
+    from gpuanat.analysis.timeline.collectives import CollectiveLog
+    from gpuanat.analysis.timeline.step_breakdown import StepBreakdown
 
 
 @dataclass(frozen=True)
@@ -47,16 +50,28 @@ class ProfileAnalysis:
     @cached_property
     def time_split(self) -> TimelineBreakdown | None:
         """How the GPU spent its time, where the profile has a true timeline."""
+        if self.profile.timing != "trace" or not self.launches.known("start_ns").any():
+            return None
+        from gpuanat.analysis.timeline.breakdown import time_split
+
         return time_split(self.launches)
 
     @cached_property
     def steps(self) -> StepBreakdown | None:
         """The steady steps, where the timeline has steps."""
-        return step_breakdown(self.time_split) if self.time_split else None
+        if self.time_split is None:
+            return None
+        from gpuanat.analysis.timeline.step_breakdown import step_breakdown
+
+        return step_breakdown(self.time_split)
 
     @cached_property
     def collectives(self) -> CollectiveLog | None:
-        return collective_log(self.launches, self.time_split)
+        if not len(rows := np.flatnonzero(self.launches.in_family(["communication"]))):
+            return None
+        from gpuanat.analysis.timeline.collectives import collective_log
+
+        return collective_log(self.launches, rows, self.time_split)
 
     @cached_property
     def gain_weights(self) -> Numbers:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from gpuanat.core.profile import (
@@ -19,8 +19,7 @@ from gpuanat.core.profile import (
 )
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class CounterValue:
+class CounterValue(msgspec.Struct, frozen=True, eq=False):
     """A value for each launch, or one for all. Make one with `counter_value`.
 
     What was not measured is ABSENT, which is false. Whatever is worked out from ABSENT is ABSENT

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from importlib import import_module
 
@@ -17,6 +18,7 @@ FORMATS_REMEDY = (
 LFS_POINTER = b"version https://git-lfs"
 ZIP = b"PK\x03\x04"
 _PARTS_OF_SPREADSHEETS = (b"[Content_Types].xml", b"xl/work", b"_rels/.rels", b"opendocument")
+_ROCPROF_HEADER = re.compile(r".{0,200}Dispatch_I[dD].{0,400}Kernel_Name")
 _UNPACK = "unpack it first"
 _NOT_READ = {
     b"7z\xbc\xaf": ("a 7z archive", _UNPACK),
@@ -40,9 +42,16 @@ _PRINTED_REPORTS = {
 
 def _tool_formats(source: Source) -> Iterator[Format]:
     # One package at a time, so that a small file does not pay for importing them all.
-    packages = ("traces", "nvidia", "amd") if source.is_json else ("nvidia", "amd", "traces")
-    for package in (*packages, "summaries"):
+    for package in dict.fromkeys(
+        (_likeliest_package(source), "nvidia", "amd", "traces", "summaries")
+    ):
         yield from import_module(f"{__package__}.{package}").FORMATS
+
+
+def _likeliest_package(source: Source) -> str:
+    if source.is_json:
+        return "traces"
+    return "amd" if _ROCPROF_HEADER.match(source.text_head) else "nvidia"
 
 
 def detect(source: Source) -> Format | None:
@@ -94,9 +103,7 @@ def is_other_kind_of_file(source: Source) -> bool:
 
 
 def require_format(source: Source) -> Format:
-    from gpuanat.parsers.nvidia import report
-
-    if not report.FORMAT.recognises(source) and (error := _other_kind_of_file(source)):
+    if error := _other_kind_of_file(source):
         raise error
     if found := detect(source):
         return found

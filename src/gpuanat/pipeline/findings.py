@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from gpuanat.analysis.profile_analysis import ProfileAnalysis, analyse
-from gpuanat.analysis.summary.communication import across_ranks
 from gpuanat.analysis.summary.findings import profile_findings
 from gpuanat.catalog.taxonomy import load_taxonomy
 from gpuanat.core.errors import GpuanatError
@@ -16,6 +15,9 @@ from gpuanat.core.instructions import TABLE_FORMATS
 from gpuanat.core.profile import Profile
 from gpuanat.core.results.findings import By, Findings, ProfileFindings
 from gpuanat.pipeline.loading import HotspotOptions
+
+if TYPE_CHECKING:
+    from gpuanat.analysis.timeline.collectives import CollectiveLog
 
 AnyFindings = TypeVar("AnyFindings", bound=Findings)
 
@@ -38,7 +40,18 @@ def findings_of(
 ) -> Findings:
     profiles = [_profile_findings(one, by, hotspots, streamed) for one in analysis]
     logs = [one.collectives for one in analysis]
-    return Findings(by=by, profiles=across_ranks(profiles, logs, load_taxonomy()))
+    return Findings(by=by, profiles=with_ranks_compared(profiles, logs))
+
+
+def with_ranks_compared(
+    profiles: list[ProfileFindings], logs: Sequence[CollectiveLog | None]
+) -> list[ProfileFindings]:
+    """`logs` holds the collectives of each profile."""
+    if sum(log is not None for log in logs) < 2:
+        return profiles
+    from gpuanat.analysis.summary.ranks import across_ranks
+
+    return across_ranks(profiles, logs, load_taxonomy())
 
 
 def _profile_findings(

@@ -12,7 +12,6 @@ import pandas as pd
 from gpuanat import parsers
 from gpuanat.analysis.kernel_names import short_names
 from gpuanat.analysis.timeline.phases import NO_PHASES_REMEDY, range_names, within_phase
-from gpuanat.analysis.timeline.timestamps import with_sound_timestamps
 from gpuanat.catalog import load_catalog
 from gpuanat.catalog.operators import built_in_operators
 from gpuanat.catalog.taxonomy import load_taxonomy
@@ -89,7 +88,11 @@ def load_each(paths: Sequence[Path | Profile], load_options: LoadOptions) -> Loa
 
 def read_input(one: parsers.Input, context: ReadContext) -> list[Profile]:
     """The profiles of one input. Every command and every worker reads through this."""
-    profiles = [with_sound_timestamps(p, load_taxonomy()) for p in parsers.read(one, context)]
+    profiles = parsers.read(one, context)
+    if any(profile.timing == "trace" for profile in profiles):
+        from gpuanat.analysis.timeline.timestamps import with_sound_timestamps
+
+        profiles = [with_sound_timestamps(profile, load_taxonomy()) for profile in profiles]
     if any("phase" in profile.launches and profile.operators is None for profile in profiles):
         from gpuanat.parsers.traces.nvtx_operators import with_nvtx_operators
 
@@ -153,7 +156,7 @@ def select(profiles: list[Profile], load_options: LoadOptions) -> list[Profile]:
         profiles = _not_empty(_with_kernels(profile, load_options.kernel) for profile in profiles)
         if not profiles:
             remedy = (
-                "a glob must match the whole name or the bare function; put * round a part of it"
+                "a glob must match the whole name or the bare function; put * around a part of it"
             )
             raise GpuanatError(f"no kernel matches {load_options.kernel!r}", remedy, source)
     return profiles

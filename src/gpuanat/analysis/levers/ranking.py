@@ -212,5 +212,7 @@ def at_roof(analysis: ProfileAnalysis, launch: LaunchVerdict, levers: list[Lever
     essential |= row.get("matrix_pct", 0) >= limit("saturated_pct")
     roof = min(limit("saturated_pct"), row["achievable_pct"])
     reached = roof <= row.get("busiest_pct", 0) <= limit("impossible_pct")
+    if not (essential and reached):
+        return False
     less_work = {rule.lever for rule in RULES.values() if rule.reduces_work}
-    return essential and reached and all(lever.id in less_work for lever in levers)
+    return all(lever.id in less_work for lever in levers)

@@ -1,37 +1,26 @@
-"""The collectives in a report: on the kernels' rows, in the header, and across a job's ranks."""
+"""The collectives in a report: on the kernels' rows, in the header and among the levers."""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import structs
 
-from gpuanat.analysis.levers.host.communication import (
-    COMMUNICATION_LEVERS,
-    communication_levers,
-    kernel_levers,
-    lost_time,
-)
-from gpuanat.analysis.metrics.table import sums
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
-from gpuanat.analysis.summary.workload import ranked
-from gpuanat.analysis.timeline.collectives import CollectiveLog
-from gpuanat.analysis.timeline.ranks import MatchedCollectives, match_ranks
-from gpuanat.analysis.timeline.stragglers import jobs_of
 from gpuanat.core import units
 from gpuanat.core.arrays import Indices
-from gpuanat.core.results.findings import Kernel, Lever, ProfileFindings
+from gpuanat.core.results.findings import Kernel, Lever
 from gpuanat.core.results.steps import (
-    CAUSE_TITLES,
     Collective,
     CollectiveGroup,
     Communication,
-    LateRank,
 )
-from gpuanat.core.taxonomy import Taxonomy
+
+if TYPE_CHECKING:
+    from gpuanat.analysis.timeline.collectives import CollectiveLog
 
 
 def with_collectives(
@@ -47,6 +36,8 @@ def with_collectives(
     """
     if (log := analysis.collectives) is None:
         return rows
+    from gpuanat.analysis.levers.host.communication import kernel_levers, lost_time
+
     taxonomy, rates = analysis.launches.taxonomy, log.bus_bytes_per_s
     lost, place_of = (
         lost_time(log, taxonomy),
@@ -133,66 +124,14 @@ def with_communication_levers(analysis: ProfileAnalysis, levers: list[Lever]) ->
     """The kernels' levers for collectives give way to the profile's, which see all of them."""
     if (log := analysis.collectives) is None:
         return levers
+    from gpuanat.analysis.levers.host.communication import (
+        communication_levers,
+        lost_time,
+        other_levers,
+    )
+
     taxonomy = analysis.launches.taxonomy
-    return _other_levers(levers) + communication_levers(log, lost_time(log, taxonomy), taxonomy)
-
-
-def _other_levers(levers: list[Lever]) -> list[Lever]:
-    return [lever for lever in levers if lever.id not in COMMUNICATION_LEVERS]
-
-
-def across_ranks(
-    profiles: Sequence[ProfileFindings], logs: Sequence[CollectiveLog | None], taxonomy: Taxonomy
-) -> list[ProfileFindings]:
-    """The profiles, with waiting split from transfer for those that are ranks of one job."""
-    found = list(profiles)
-    usable = {at: log for at, log in enumerate(logs) if log and profiles[at].communication}
-    for job in jobs_of(profiles, taxonomy) if len(usable) > 1 else ():
-        places = [place for place in job if place in usable]
-        matches = match_ranks([usable[place] for place in places])
-        for place, matched in zip(places, matches, strict=True):
-            log, own = usable[place], profiles[place].communication
-            compared = log.counted & ~np.isnan(matched.transfer_ns)
-            if own is None or not compared.any():
-                continue
-            lost = lost_time(log, taxonomy, matched.transfer_ns)
-            waits = sums(matched.late[compared], lost.waiting_ns[compared], len(places))
-            at, late = int(waits.argmax()), None
-            if waits[at] > 0:
-                late = LateRank(
-                    profile=places[at],
-                    title=_rank_title(profiles[places[at]]),
-                    waited_ns=float(waits[at]),
-                    doing=_doing(matches[at], taxonomy),
-                )
-            communication = structs.replace(
-                own,
-                ranks_compared=len(places),
-                waiting_ns=float(waits.sum()),
-                transfer_ns=float(matched.transfer_ns[compared].sum()),
-                late_rank=late,
-            )
-            levers = communication_levers(log, lost, taxonomy, _late_rank_evidence(late))
-            found[place] = structs.replace(
-                profiles[place],
-                communication=communication,
-                levers=ranked(_other_levers(profiles[place].levers) + levers),
-            )
-    return found
-
-
-def _doing(late: MatchedCollectives, taxonomy: Taxonomy) -> str | None:
-    excess = {cause: time for cause, time in late.excess_ns.items() if time > 0}
-    cause = max(excess, key=excess.__getitem__, default=None)
-    least_ns = taxonomy.threshold("straggler_explained_share") * sum(excess.values())
-    return cause if cause and cause != "other" and excess[cause] >= least_ns else None
-
-
-def _late_rank_evidence(late: LateRank | None) -> str:
-    if late is None:
-        return ""
-    why = f", which spends more time on {CAUSE_TITLES[late.doing]}" if late.doing else ""
-    return f"the longest wait is for {late.title}{why}"
+    return other_levers(levers) + communication_levers(log, lost_time(log, taxonomy), taxonomy)
 
 
 def _known(value: float) -> float | None:
@@ -201,11 +140,3 @@ def _known(value: float) -> float | None:
 
 def _whole(value: float) -> int | None:
     return round(value) if math.isfinite(value) else None
-
-
-def _rank_title(profile: ProfileFindings) -> str:
-    """What to call one rank of a job."""
-    if profile.rank is not None:
-        return f"rank {profile.rank}"
-    marks = (("process", profile.process), ("GPU", profile.device.index))
-    return ", ".join(f"{noun} {n}" for noun, n in marks if n is not None) or profile.source

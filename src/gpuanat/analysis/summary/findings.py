@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from gpuanat.analysis.levers.host import host_levers
 from gpuanat.analysis.levers.python_lines import PythonLines
 from gpuanat.analysis.metrics.table import sums
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
@@ -100,12 +99,12 @@ def _profile_levers(analysis: ProfileAnalysis, kernels: list[Kernel]) -> list[Le
     ]
     everything = np.zeros(analysis.launches.size, dtype=np.intp)
     pooled = PythonLines(analysis).placed({0: pooled}, everything)[0]
-    levers = ranked(pooled + host_levers(analysis))
     if analysis.time_split is None:
-        return levers
+        return ranked(pooled)
     from gpuanat.analysis.levers.fusion import with_fusions
+    from gpuanat.analysis.levers.host import host_levers
 
-    return ranked(with_fusions(levers, analysis))
+    return ranked(with_fusions(ranked(pooled + host_levers(analysis)), analysis))
 
 
 def by_kernel(analysis: ProfileAnalysis) -> list[Kernel]:

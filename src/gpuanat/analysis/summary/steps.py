@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from gpuanat.analysis.metrics.table import LaunchMetrics
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
-from gpuanat.analysis.timeline.step_breakdown import StepBreakdown
 from gpuanat.core.hardware import PIPES
 from gpuanat.core.profile import Mask, first_known
 from gpuanat.core.results.steps import StepKind, Steps
+
+if TYPE_CHECKING:
+    from gpuanat.analysis.timeline.step_breakdown import StepBreakdown
 
 
 def step_findings(analysis: ProfileAnalysis) -> Steps | None:

@@ -187,9 +187,7 @@ def _scaled(amounts: Numbers, total: float) -> Numbers:
     return amounts * (total / (amounts.sum() or 1.0))
 
 
-def time_split(launches: LaunchMetrics) -> TimelineBreakdown | None:
-    if launches.profile.timing != "trace" or not launches.known("start_ns").any():
-        return None
+def time_split(launches: LaunchMetrics) -> TimelineBreakdown:
     host = HostEvents(launches.profile)
     work = gpu_work(launches, host)
     layers = [Coverage(work.spans_of(KERNEL))]

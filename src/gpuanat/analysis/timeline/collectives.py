@@ -55,11 +55,9 @@ class CollectiveLog:
 
 
 def collective_log(
-    launches: LaunchMetrics, split: TimelineBreakdown | None
-) -> CollectiveLog | None:
-    rows = np.flatnonzero(launches.in_family(["communication"]))
-    if not len(rows):
-        return None
+    launches: LaunchMetrics, rows: Indices, split: TimelineBreakdown | None
+) -> CollectiveLog:
+    """`rows` are the launches that are collectives."""
     order = first_known(launches["call_ns"], launches["start_ns"])[rows]
     rows = rows[np.lexsort((launches["start_ns"][rows], order))]
     kind, group = _kinds(launches, split, rows), _text_column(launches, "collective_group", rows)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from gpuanat.analysis.timeline.breakdown import TimelineBreakdown
 from gpuanat.core import units
 from gpuanat.core.errors import Notice
+
+if TYPE_CHECKING:
+    from gpuanat.analysis.timeline.breakdown import TimelineBreakdown
 
 PROFILER_OVERHEAD = "profiler-overhead"
 _PAUSE_WORDS = {

@@ -10,7 +10,6 @@ from dataclasses import replace
 from msgspec import structs
 
 from gpuanat.analysis.join.plan import InputSummary, Join, plan_joins, summarize
-from gpuanat.analysis.summary.communication import across_ranks
 from gpuanat.analysis.summary.overview import report_of
 from gpuanat.catalog.taxonomy import load_taxonomy
 from gpuanat.core.errors import GpuanatError
@@ -19,6 +18,7 @@ from gpuanat.core.results.findings import By, Failure, Findings
 from gpuanat.core.results.overview import Report
 from gpuanat.parsers import Input
 from gpuanat.pipeline.batch.task import Task, TaskResult, classify_input, failed
+from gpuanat.pipeline.findings import with_ranks_compared
 from gpuanat.pipeline.inputs import is_stored
 from gpuanat.pipeline.loading import LoadOptions, ReadContext, read_input
 
@@ -130,7 +130,7 @@ def _processors() -> int:
 def _gathered(outcomes: list[TaskResult], by: By) -> Findings:
     profiles = [profile for outcome in outcomes for profile in outcome.profiles]
     logs = [log for outcome in outcomes for log in outcome.collectives]
-    profiles = across_ranks(profiles, logs, load_taxonomy())
+    profiles = with_ranks_compared(profiles, logs)
     errors = [outcome.error for outcome in outcomes if outcome.error]
     unmatched = next((outcome.unmatched for outcome in outcomes if outcome.unmatched), None)
     if unmatched and not profiles:

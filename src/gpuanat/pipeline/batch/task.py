@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from gpuanat import parsers
 from gpuanat.analysis.join.launches import join_input
 from gpuanat.analysis.join.plan import InputSummary, summarize
 from gpuanat.analysis.summary.findings import with_groupings
-from gpuanat.analysis.timeline.collectives import CollectiveLog
 from gpuanat.catalog.taxonomy import load_taxonomy
 from gpuanat.core.errors import GpuanatError
 from gpuanat.core.profile import Profile
 from gpuanat.core.results.findings import By, ProfileFindings
 from gpuanat.pipeline.findings import analyse_all, findings_of
 from gpuanat.pipeline.loading import LoadOptions, ReadContext, read_input, select
+
+if TYPE_CHECKING:
+    from gpuanat.analysis.timeline.collectives import CollectiveLog
 
 
 @dataclass(frozen=True)

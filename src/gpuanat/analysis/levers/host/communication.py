@@ -16,7 +16,7 @@ from gpuanat.core.profile import Numbers, first_known
 from gpuanat.core.results.findings import Lever
 from gpuanat.core.taxonomy import Taxonomy
 
-COMMUNICATION_LEVERS = ("balance-ranks", "speed-up-collectives")
+_COMMUNICATION_LEVERS = ("balance-ranks", "speed-up-collectives")
 
 
 class LostTime(NamedTuple):
@@ -52,6 +52,11 @@ class CollectiveContext(NamedTuple):
 
 
 collective_rule = RuleSet[CollectiveContext]()
+
+
+def other_levers(levers: list[Lever]) -> list[Lever]:
+    """The levers that are not about collectives."""
+    return [lever for lever in levers if lever.id not in _COMMUNICATION_LEVERS]
 
 
 def lost_time(
