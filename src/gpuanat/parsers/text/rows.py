@@ -18,6 +18,7 @@ from gpuanat.parsers.text.layout import Layout
 from gpuanat.parsers.text.numbers import is_number
 
 _BLOCK_BYTES = 4 * 2**20
+_RESERVE_BYTES = 28 * 2**20
 _RECENT_BYTES = 2**17  # of rows, kept to compare the last line with
 _MAX_LINES_IN_ROW = 200
 _NUMBER_CELL = re.compile(rb'(?:^|[,;\t|])[ "]*+\d')
@@ -51,7 +52,7 @@ def _keep_freed_memory() -> None:
     glibc keeps up to twice the largest freed piece below 32 MiB. Without that reserve, the
     buffers of every block would be paged in again.
     """
-    np.empty(28 * 2**20, np.uint8)
+    np.empty(_RESERVE_BYTES, np.uint8)
 
 
 class RowScanner:

@@ -11,6 +11,8 @@ from gpuanat.core import limits
 from gpuanat.core.errors import GpuanatError
 
 BLOCK_BYTES = 2**18
+# A second thread needs memory of its own, and filling that costs more than it saves at first.
+_ITEMS_BEFORE_THREAD = 8
 
 
 class _BlockReader(io.RawIOBase):
@@ -87,12 +89,11 @@ def whole_lines(blocks: Iterable[bytes], size: int, name: str) -> Iterator[bytes
 
 
 def read_ahead(items: Iterator[T]) -> Iterator[T]:
-    """Produces each item on a second thread while the previous one is in use.
+    """Produces each later item on a second thread while the previous one is in use.
 
     File reads and numpy release the GIL, so finding cells overlaps with decoding them.
     """
-    # Most tables are one block, and some callers want only the first.
-    yield from islice(items, 1)
+    yield from islice(items, _ITEMS_BEFORE_THREAD)
     if (item := next(items, None)) is None:
         return
     from concurrent.futures import ThreadPoolExecutor
