@@ -12,7 +12,7 @@ from gpuanat.analysis.summary.communication import with_collectives
 from gpuanat.analysis.summary.kernels import Grouping, kernel_rows
 from gpuanat.core.results.findings import Kernel
 
-_ROWS_AT_ONCE = 4000
+_ROWS_AT_ONCE = 2000
 
 
 class LaunchRows:

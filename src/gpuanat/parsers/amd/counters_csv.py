@@ -60,7 +60,7 @@ def read(table: Table) -> list[Pass]:
     numbers = stretches.groupby(keys, observed=True, sort=False, dropna=False).ngroup().to_numpy()
     launches = stretches.take(np.unique(numbers, return_index=True)[1])
     del stretches
-    launch = np.repeat(numbers, np.concatenate(lengths))
+    launch = np.repeat(numbers.astype(np.int32), np.concatenate(lengths))
     kept: Any = slice(None)
     if table.cut_off and (launch == len(launches) - 1).sum() < (launch == 0).sum():
         launches, kept = launches.iloc[:-1], launch < len(launches) - 1

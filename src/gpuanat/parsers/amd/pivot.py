@@ -27,7 +27,7 @@ def pivoted_passes(
     # A table without process ids tells its passes apart only by giving a launch again.
     repeat = launches.groupby(keys, observed=True, sort=False).cumcount().to_numpy()
     found = list(groups(launches.assign(repeat=repeat), "repeat"))
-    pass_of, position = (np.empty(len(launches), dtype=np.intp) for _ in range(2))
+    pass_of, position = (np.empty(len(launches), dtype=np.int32) for _ in range(2))
     for number, (_, _, rows) in enumerate(found):
         pass_of[rows], position[rows] = number, np.arange(len(rows))
     readings: Sequence[Rows | slice] = [slice(None)]
