@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from benchmarks.exports import write_details
 from gpuanat.analysis.summary import launch_rows
 from gpuanat.cli import main
-from gpuanat.render import streams
+from gpuanat.render.documents import streams
 
 
 def by_launch(*arguments):

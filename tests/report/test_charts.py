@@ -69,7 +69,7 @@ def test_kernels_that_cannot_be_drawn_are_counted(tmp_path):
     assert "1 of these 2 kernels (25% of their time)" in " ".join(words(root))
 
 
-def test_an_export_without_flops_gets_the_utilisation_chart(examples):
+def test_an_export_without_flops_gets_the_utilization_chart(examples):
     root = drawing(findings(examples / "nvidia/a100-details.csv"))
     assert words(root)[0].startswith("Compute against memory")
     # Its SM headline is the load/store pipe, and the file does not say what arithmetic does.

@@ -4,7 +4,7 @@ from rich.console import Console
 from gpuanat.pipeline.batch import classify_batch, with_overview
 from gpuanat.pipeline.inputs import find_inputs
 from gpuanat.pipeline.loading import LoadOptions
-from gpuanat.render.overview import overview
+from gpuanat.render.terminal.overview import overview
 from tests.report.batches import A100, multiplying, rank_trace, report_json, run, streaming, table
 
 

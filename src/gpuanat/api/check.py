@@ -19,8 +19,8 @@ from gpuanat.core.results.gate import Check, Outcome
 from gpuanat.pipeline.check import Request, run_check
 from gpuanat.pipeline.junit import replace_earlier_report
 from gpuanat.pipeline.loading import Path
-from gpuanat.render import check_reports
-from gpuanat.render.check_reports import subject, tally
+from gpuanat.render.documents import check_reports
+from gpuanat.render.documents.check_reports import subject, tally
 from gpuanat.render.notebook import check_html
 from gpuanat.render.text import printable
 

@@ -16,7 +16,7 @@ from gpuanat.core.errors import GpuanatError
 from gpuanat.core.results.findings import By, Findings
 from gpuanat.pipeline.findings import analyse_all, findings_of, with_reference
 from gpuanat.pipeline.loading import HotspotOptions, Path, load_all
-from gpuanat.render.tables import kernel_records
+from gpuanat.render.documents.tables import kernel_records
 
 _LEVER_FIELDS = (
     "id",

@@ -106,7 +106,7 @@ def note_usage_error(arguments: Sequence[str], error: click.ClickException) -> N
 
 def _replace_report(path: str | None, error: GpuanatError) -> None:
     from gpuanat.pipeline.junit import replace_earlier_report
-    from gpuanat.render.check_reports import junit
+    from gpuanat.render.documents.check_reports import junit
 
     replace_earlier_report(path, error, junit)
 
@@ -126,7 +126,7 @@ def _init(request: Request) -> None:
 def _check(request: Request, output: str, annotate: bool) -> None:
     from gpuanat.cli.output import CHECK_FAILED, emit, warn, write_ci_commands
     from gpuanat.pipeline.check import run_check
-    from gpuanat.render.check_reports import error_markdown, github_annotations, junit
+    from gpuanat.render.documents.check_reports import error_markdown, github_annotations, junit
 
     try:
         result = run_check(request, junit)
@@ -146,7 +146,8 @@ def _check(request: Request, output: str, annotate: bool) -> None:
 
 def _print(result: Check, request: Request, output: str) -> None:
     from gpuanat.cli.output import emit, show
-    from gpuanat.render import check_reports, text
+    from gpuanat.render import text
+    from gpuanat.render.documents import check_reports
 
     if output == "json":
         emit(text.json_text(result))
@@ -155,7 +156,7 @@ def _print(result: Check, request: Request, output: str) -> None:
     elif output == "junit":
         emit(check_reports.junit(result))
     else:
-        from gpuanat.render.check import check_report
+        from gpuanat.render.terminal.check import check_report
 
         if result.outcomes or request.save_baseline is None:
             show(check_report(result))

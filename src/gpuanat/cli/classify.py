@@ -84,7 +84,7 @@ def classify(
 def _print_overview(findings: Findings, by: By, top: int, output: str) -> None:
     from gpuanat.cli.output import emit, show, terminal_width
     from gpuanat.pipeline.batch import with_overview
-    from gpuanat.render.overview import overview, overview_markdown
+    from gpuanat.render.terminal.overview import overview, overview_markdown
 
     if output == "markdown":
         emit(overview_markdown(with_overview(findings), by, top))
@@ -94,7 +94,7 @@ def _print_overview(findings: Findings, by: By, top: int, output: str) -> None:
 
 def print_findings(findings: Findings, by: By, top: int, output: str) -> None:
     from gpuanat.cli.output import emit, emit_pieces, show, terminal_width
-    from gpuanat.render import streams, tables
+    from gpuanat.render.documents import streams, tables
 
     if output == "json":
         emit_pieces(streams.json_pieces(findings))
@@ -105,6 +105,6 @@ def print_findings(findings: Findings, by: By, top: int, output: str) -> None:
     elif output == "markdown":
         emit(tables.classification_markdown(findings, by, top))
     else:
-        from gpuanat.render.classify import classification
+        from gpuanat.render.terminal.classify import classification
 
         show(classification(findings, by, top, terminal_width()))

@@ -90,16 +90,17 @@ def diff(
 def print_diff(found: Diff, top: int, output: str) -> None:
     """Print the comparison, and its warnings on standard error."""
     from gpuanat.cli.output import emit, show, terminal_width, warn
-    from gpuanat.render import diff_tables, text
+    from gpuanat.render import text
+    from gpuanat.render.wording import diff_phrases
 
     if output == "json":
         emit(text.json_text(found))
     elif output == "csv":
-        emit(diff_tables.comparison_csv(found))
+        emit(diff_phrases.comparison_csv(found))
     elif output == "markdown":
-        emit(diff_tables.comparison_markdown(found, top))
+        emit(diff_phrases.comparison_markdown(found, top))
     else:
-        from gpuanat.render.diff import comparison
+        from gpuanat.render.terminal.diff import comparison
 
         show(comparison(found, top, terminal_width()))
     warn(found.warnings)

@@ -33,7 +33,7 @@ def explain(
     """
     from gpuanat.cli.output import emit, show, terminal_width, warn
     from gpuanat.pipeline.explain import explain_paths
-    from gpuanat.render.explain import explanation
+    from gpuanat.render.terminal.explain import explanation
     from gpuanat.render.text import json_text
 
     found = explain_paths(paths, load_options, launch_id)

@@ -77,7 +77,7 @@ def model(
     options = _given_options()
     findings, _ = model_workload(workload, devices, settings, sweep, specs, options, config)
     if output == "table":
-        from gpuanat.render.model import modelled
+        from gpuanat.render.terminal.model import modelled
 
         out.show(modelled(findings, top, out.terminal_width()))
     else:

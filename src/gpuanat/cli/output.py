@@ -108,7 +108,7 @@ def warn(notices: Iterable[Notice]) -> None:
 def reported(findings: Findings) -> Iterator[None]:
     """Print the warnings and errors; after the block, exit with 2 if any file was not read."""
     from gpuanat.pipeline.inputs import only_reports
-    from gpuanat.render.batch_phrases import gathered_warnings
+    from gpuanat.render.wording.batch_phrases import gathered_warnings
 
     warn(gathered_warnings(findings))
     for failure in findings.errors:

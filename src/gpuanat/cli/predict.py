@@ -37,7 +37,7 @@ def predict(
     if output != "table":
         print_diff(found, top, output)
         return
-    from gpuanat.render.predict import prediction
+    from gpuanat.render.terminal.predict import prediction
 
     out.show(prediction(found, top, out.terminal_width()))
     out.warn(found.warnings)

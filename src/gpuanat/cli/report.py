@@ -81,7 +81,10 @@ def output_extension(output: str, allowed: tuple[str, ...], remedy: str) -> str:
 
 
 def _rendered(result: Report, extension: str, top: int | None, load_options: LoadOptions) -> str:
-    from gpuanat.render import batch_phrases, overview, tables, text
+    from gpuanat.render import text
+    from gpuanat.render.documents import tables
+    from gpuanat.render.terminal import overview
+    from gpuanat.render.wording import batch_phrases
 
     if extension == ".json":
         return text.json_text(result)

@@ -30,6 +30,6 @@ def show(topic: str, name: str | None, specs: tuple[str, ...], output: str) -> N
 
         out.emit(json_text({"schema": 1, topic: found}))
     else:
-        from gpuanat.render.show import details, overview
+        from gpuanat.render.terminal.show import details, overview
 
         out.show(overview(topic, found) if name is None else details(found))

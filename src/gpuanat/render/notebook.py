@@ -8,28 +8,29 @@ from collections.abc import Iterable, Sequence
 from gpuanat.core.errors import Notice
 from gpuanat.core.results.comparison import Diff, KernelChange
 from gpuanat.core.results.gate import Check
-from gpuanat.render import check_reports, diff_tables, diff_wall
+from gpuanat.render.documents import check_reports
 from gpuanat.render.text import printable
+from gpuanat.render.wording import diff_phrases, wall_phrases
 
 _KERNELS = 20
 
 
 def comparison_html(diff: Diff) -> str:
-    shown = diff_tables.top_kernels(diff, _KERNELS)
-    header = diff_tables.columns(shown)
+    shown = diff_phrases.top_kernels(diff, _KERNELS)
+    header = diff_phrases.columns(shown)
     rows = [
-        [*map(diff_tables.cells(kernel).__getitem__, header), _explained(kernel)]
+        [*map(diff_phrases.cells(kernel).__getitem__, header), _explained(kernel)]
         for kernel in shown
     ]
-    parts = [_table([], diff_tables.summary(diff))]
-    parts += [_table(*diff_wall.account(diff.wall))] if diff.wall else []
-    parts += [_table(*diff_tables.series(diff))] if diff.steps else []
-    parts.append(_table([*diff_tables.headings(diff, header), "why"], rows))
+    parts = [_table([], diff_phrases.summary(diff))]
+    parts += [_table(*wall_phrases.account(diff.wall))] if diff.wall else []
+    parts += [_table(*diff_phrases.series(diff))] if diff.steps else []
+    parts.append(_table([*diff_phrases.headings(diff, header), "why"], rows))
     return _block(parts, len(diff.kernels) - len(shown), "kernels", diff.warnings)
 
 
 def _explained(kernel: KernelChange) -> str:
-    return dict(diff_tables.explanation(kernel)).get("Why", "")
+    return dict(diff_phrases.explanation(kernel)).get("Why", "")
 
 
 def check_html(check: Check) -> str:

@@ -73,7 +73,7 @@ _LABELS_BY_NAME = {
 }
 _LABELS = {label: name for name, labels in _LABELS_BY_NAME.items() for label in labels}
 
-# The pipes as the utilisation tables and the rules call them, by their first word.
+# The pipes as the utilization tables and the rules call them, by their first word.
 _PIPES = {
     "alu": m.INTEGER,
     "fma": m.FP32,

@@ -11,11 +11,11 @@ from gpuanat.core.errors import GpuanatError
 from gpuanat.core.results.comparison import KernelChange
 from gpuanat.core.results.findings import DeviceInfo, Findings, Kernel, ProfileFindings
 from gpuanat.core.titles import device_title
-from gpuanat.render import batch_phrases
 from gpuanat.render.charts import subjects, svg
 from gpuanat.render.charts.plot import HEIGHT, Chart
 from gpuanat.render.charts.roofline import roofline
-from gpuanat.render.charts.utilisation import utilisation
+from gpuanat.render.charts.utilization import utilization
+from gpuanat.render.wording import batch_phrases
 
 _MOST_PANELS = 6
 _MOST_DOTS = 300
@@ -34,7 +34,7 @@ def charts_of_changes(changes: Sequence[KernelChange], device: DeviceInfo) -> li
 
 
 def _charts(marked: Sequence[subjects.Subject], device: DeviceInfo) -> list[Chart]:
-    return [chart for chart in (roofline(marked, device), utilisation(marked)) if chart]
+    return [chart for chart in (roofline(marked, device), utilization(marked)) if chart]
 
 
 def picture_format(path: str | os.PathLike[str]) -> str:
@@ -46,7 +46,7 @@ def picture_format(path: str | os.PathLike[str]) -> str:
 
 
 def picture(findings: Findings, path: str | os.PathLike[str]) -> str | bytes:
-    """What to save at `path`: a roofline for each kind of GPU, or else its utilisation chart."""
+    """What to save at `path`: a roofline for each kind of GPU, or else its utilization chart."""
     extension = picture_format(path)
     panels = list(_panels(findings.profiles))
     if not panels:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from gpuanat.core import units
 from gpuanat.core.results.comparison import KernelChange
 from gpuanat.core.results.findings import Kernel
-from gpuanat.render import phrases
 from gpuanat.render.charts import svg
+from gpuanat.render.wording import phrases
 
 _LABEL_LETTERS = 26
 

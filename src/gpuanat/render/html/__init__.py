@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from gpuanat.core.results.findings import By, DeviceInfo, Findings
 from gpuanat.core.results.overview import Report
-from gpuanat.render import batch_phrases
 from gpuanat.render.html import addresses, templates, views
 from gpuanat.render.html.search_index import search_index
+from gpuanat.render.wording import batch_phrases
 
 if TYPE_CHECKING:
     from gpuanat.core.results.comparison import Diff
@@ -43,8 +43,8 @@ def page(report: Report, top: int | None, narrowing: str | None) -> str:
 
 def diff_page(diff: Diff, device: DeviceInfo, top: int) -> str:
     """The page holds every row, and shows the `top` costliest at first; 0 means all."""
-    from gpuanat.render import diff_tables, diff_wall
     from gpuanat.render.html import diff_views
+    from gpuanat.render.wording import diff_phrases, wall_phrases
 
     return templates.render_page(
         "diff.html",
@@ -52,8 +52,8 @@ def diff_page(diff: Diff, device: DeviceInfo, top: int) -> str:
         device=device,
         first_rows=top,
         most_marks=_MOST_ROWS,
-        words=diff_tables,
-        wall_words=diff_wall,
+        words=diff_phrases,
+        wall_words=wall_phrases,
         diff_views=diff_views,
     )
 

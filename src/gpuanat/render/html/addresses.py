@@ -10,8 +10,8 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from gpuanat.core.results.findings import ProfileFindings
-from gpuanat.render import batch_phrases
 from gpuanat.render.text import printable
+from gpuanat.render.wording import batch_phrases
 
 _PLAIN_NAME = re.compile(r"[\w.:/-]{1,80}", re.ASCII)
 _FUNCTION = re.compile(r"\b(\w{1,40})[<(]", re.ASCII)

@@ -11,8 +11,8 @@ from msgspec import structs
 from gpuanat.core import units
 from gpuanat.core.results.findings import By, Kernel, Lever, ProfileFindings
 from gpuanat.core.results.groupings import ProfileWithGroupings
-from gpuanat.render import phrases
 from gpuanat.render.html import addresses, markup
+from gpuanat.render.wording import phrases
 
 _NOUNS = {"op": "operator", "launch": "kernel"}
 _METRICS: tuple[tuple[str, str, Callable[[float], str]], ...] = (

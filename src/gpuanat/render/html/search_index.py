@@ -11,8 +11,8 @@ from gpuanat.core import units
 from gpuanat.core.results.findings import Kernel
 from gpuanat.core.results.overview import Report
 from gpuanat.core.titles import device_title
-from gpuanat.render import phrases
 from gpuanat.render.html import addresses, markup
+from gpuanat.render.wording import phrases
 
 
 def search_index(report: Report, names: Sequence[str], keys: Sequence[str]) -> Markup:

@@ -14,9 +14,10 @@ from markupsafe import Markup
 
 from gpuanat.core import units
 from gpuanat.core.titles import device_title
-from gpuanat.render import batch_phrases, charts, phrases, places, step_phrases
+from gpuanat.render import charts
 from gpuanat.render.charts import svg
 from gpuanat.render.html import addresses, markup, rows, views
+from gpuanat.render.wording import batch_phrases, phrases, places, step_phrases
 
 _STYLES = ("shared.css", "page.css", "phone.css", "print.css")
 _SCRIPTS = ("address.js", "tables.js", "charts.js", "search.js", "page.js")

@@ -14,9 +14,9 @@ from gpuanat.core import units
 from gpuanat.core.results.findings import Kernel, Lever, ProfileFindings
 from gpuanat.core.results.overview import Job
 from gpuanat.core.results.steps import Collective
-from gpuanat.render import batch_phrases, step_phrases
 from gpuanat.render.html import markup
-from gpuanat.render.step_phrases import TimePart
+from gpuanat.render.wording import batch_phrases, step_phrases
+from gpuanat.render.wording.step_phrases import TimePart
 
 _LINKED_KERNELS = 4
 _LONGEST_TITLE = 48

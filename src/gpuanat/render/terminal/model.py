@@ -13,10 +13,10 @@ from gpuanat.core import units
 from gpuanat.core.results.findings import Findings, Kernel
 from gpuanat.core.results.model import GemmAnatomy, ModelFindings, ModelledProfile, Serving, Sweep
 from gpuanat.core.titles import device_title
-from gpuanat.render import phrases
-from gpuanat.render.classify import classification
-from gpuanat.render.predict import offload_table
-from gpuanat.render.terminal import bound_text, fitted, heading, labelled, plain, table
+from gpuanat.render.terminal.classify import classification
+from gpuanat.render.terminal.layout import bound_text, fitted, heading, labelled, plain, table
+from gpuanat.render.terminal.predict import offload_table
+from gpuanat.render.wording import phrases
 
 _SIDES = ("compute", "memory", "latency", "mixed")
 _UNSAID = (("weight_dtype", "dtype"), ("kv_dtype", "dtype"), ("tensor_parallel", 1))

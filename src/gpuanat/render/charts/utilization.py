@@ -24,7 +24,7 @@ from gpuanat.render.charts.subjects import Subject
 _RIGHT = NARROW_WIDTH - 20
 
 
-def utilisation(subjects: Sequence[Subject]) -> Chart | None:
+def utilization(subjects: Sequence[Subject]) -> Chart | None:
     dots = [dot for subject in subjects if (dot := _dot(subject))]
     if not dots:
         return None

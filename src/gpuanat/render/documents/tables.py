@@ -8,8 +8,8 @@ from gpuanat.core import units
 from gpuanat.core.columns import CORE_METRICS
 from gpuanat.core.results.findings import By, Findings, Place, ProfileFindings
 from gpuanat.core.titles import device_title, profile_title
-from gpuanat.render import phrases, places
 from gpuanat.render.text import csv_table, markdown, markdown_code, markdown_table
+from gpuanat.render.wording import phrases, places
 
 _KERNEL_FIELDS = (
     "name",

@@ -10,9 +10,8 @@ from rich.text import Text
 
 from gpuanat.core.results.findings import By, Findings, Kernel, Lever, ProfileFindings
 from gpuanat.core.titles import device_title, profile_title
-from gpuanat.render import phrases
-from gpuanat.render.hotspots import PlaceLine
-from gpuanat.render.terminal import (
+from gpuanat.render.terminal.hotspots import PlaceLine
+from gpuanat.render.terminal.layout import (
     BOUND_STYLES,
     bound_text,
     fitted,
@@ -22,6 +21,7 @@ from gpuanat.render.terminal import (
     table,
 )
 from gpuanat.render.text import shortened
+from gpuanat.render.wording import phrases
 
 _WIDE = 130  # columns from which the deciding evidence fits beside each kernel
 _WITH_MODULES = 100  # columns from which a kernel's module fits beside it

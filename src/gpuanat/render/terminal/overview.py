@@ -12,9 +12,10 @@ from gpuanat.core import units
 from gpuanat.core.results.findings import By, ProfileFindings
 from gpuanat.core.results.overview import Report
 from gpuanat.core.titles import device_title
-from gpuanat.render import batch_phrases, phrases, tables
-from gpuanat.render.terminal import bound_text, heading, labelled, plain, table
+from gpuanat.render.documents import tables
+from gpuanat.render.terminal.layout import bound_text, heading, labelled, plain, table
 from gpuanat.render.text import markdown, markdown_table
+from gpuanat.render.wording import batch_phrases, phrases
 
 _LEVERS = 5
 _MARKDOWN_ROWS = 10

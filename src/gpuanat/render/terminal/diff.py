@@ -9,9 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from gpuanat.core.results.comparison import Diff, KernelChange
-from gpuanat.render import diff_tables as words
-from gpuanat.render.diff_wall import account
-from gpuanat.render.terminal import bound_text, fitted, heading, labelled, plain, table
+from gpuanat.render.terminal.layout import bound_text, fitted, heading, labelled, plain, table
+from gpuanat.render.wording import diff_phrases as words
+from gpuanat.render.wording.wall_phrases import account
 
 _WIDE = 110  # columns from which the limiters fit beside the bounds
 _NARROW = 72  # columns under which only the speed-up does

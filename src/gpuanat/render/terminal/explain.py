@@ -11,11 +11,11 @@ from rich.text import Text
 from gpuanat.core import units
 from gpuanat.core.results.anatomy import Anatomy, InFlight, Share
 from gpuanat.core.titles import device_title
-from gpuanat.render import phrases
-from gpuanat.render.classify import lever_list
-from gpuanat.render.hotspots import hotspot_list
-from gpuanat.render.roofline import roofline
-from gpuanat.render.terminal import BOUND_STYLES, bar, heading, labelled, plain, table
+from gpuanat.render.terminal.classify import lever_list
+from gpuanat.render.terminal.hotspots import hotspot_list
+from gpuanat.render.terminal.layout import BOUND_STYLES, bar, heading, labelled, plain, table
+from gpuanat.render.terminal.roofline import roofline
+from gpuanat.render.wording import phrases
 
 _UNMEASURED = "The file does not have this."
 _LEAST_STALL_PCT = 1

@@ -15,7 +15,7 @@ from gpuanat.core.results.findings import (
     ProfileFindings,
     Workload,
 )
-from gpuanat.render.step_phrases import host_note, trace_rows
+from gpuanat.render.wording.step_phrases import host_note, trace_rows
 
 if TYPE_CHECKING:
     from gpuanat.core.results.comparison import KernelSide

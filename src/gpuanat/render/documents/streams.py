@@ -13,7 +13,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from gpuanat.core.results.findings import Findings, Kernel
-from gpuanat.render.tables import each_kernel_record
+from gpuanat.render.documents.tables import each_kernel_record
 from gpuanat.render.text import csv_lines, json_text
 
 T = TypeVar("T")

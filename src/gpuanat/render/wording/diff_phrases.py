@@ -17,9 +17,16 @@ from gpuanat.core.results.comparison import (
 )
 from gpuanat.core.results.prediction import Prediction
 from gpuanat.core.results.wall import Wall
-from gpuanat.render import places
-from gpuanat.render.diff_wall import SAME_RATIO, account, gain, headline, hides_kernels, is_same
 from gpuanat.render.text import csv_table, markdown, markdown_table
+from gpuanat.render.wording import places
+from gpuanat.render.wording.wall_phrases import (
+    SAME_RATIO,
+    account,
+    gain,
+    headline,
+    hides_kernels,
+    is_same,
+)
 
 _MATCHES = {
     "template": "as the same function with other template arguments",

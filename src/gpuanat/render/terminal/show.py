@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from gpuanat.core import units
-from gpuanat.render.terminal import heading, labelled, plain, table
+from gpuanat.render.terminal.layout import heading, labelled, plain, table
 
 Record = Mapping[str, Any]
 

@@ -11,9 +11,9 @@ from gpuanat.core import units
 from gpuanat.core.results.findings import Workload
 from gpuanat.core.results.model import Offload
 from gpuanat.core.results.prediction import Prediction
-from gpuanat.render import phrases
-from gpuanat.render.diff import comparison
-from gpuanat.render.terminal import fitted, heading, labelled, plain, table
+from gpuanat.render.terminal.diff import comparison
+from gpuanat.render.terminal.layout import fitted, heading, labelled, plain, table
+from gpuanat.render.wording import phrases
 
 _QUICKER = {"cpu": "CPU", "cpu-with-copies": "CPU*", "gpu": "GPU"}
 _NUMBERS_WIDTH = 60

@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from gpuanat.core.results.findings import Hotspot, Place
-from gpuanat.render import places
-from gpuanat.render.terminal import plain
+from gpuanat.render.terminal.layout import plain
+from gpuanat.render.wording import places
 
 _SHOWN = 3  # of each kind; JSON has more
 

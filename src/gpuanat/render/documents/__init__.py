@@ -1,0 +1,1 @@
+"""Findings as JSON, CSV, Markdown and JUnit XML."""
