@@ -14,8 +14,8 @@ from gpuanat.core import units
 from gpuanat.core.errors import GpuanatError
 from gpuanat.core.results.comparison import Diff, DiffBy
 from gpuanat.pipeline.diff import checked_shares, diff_runs, parse_share
+from gpuanat.render.documents.diff import kernel_records
 from gpuanat.render.notebook import comparison_html
-from gpuanat.render.wording.diff_phrases import kernel_records
 
 _STEP_FIELDS = ("source", "kernel_time_ns", "speedup", "cumulative_speedup", "weighted_speedup")
 

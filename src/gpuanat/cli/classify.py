@@ -84,7 +84,8 @@ def classify(
 def _print_overview(findings: Findings, by: By, top: int, output: str) -> None:
     from gpuanat.cli.output import emit, show, terminal_width
     from gpuanat.pipeline.batch import with_overview
-    from gpuanat.render.terminal.overview import overview, overview_markdown
+    from gpuanat.render.documents.overview import overview_markdown
+    from gpuanat.render.terminal.overview import overview
 
     if output == "markdown":
         emit(overview_markdown(with_overview(findings), by, top))

@@ -91,14 +91,14 @@ def print_diff(found: Diff, top: int, output: str) -> None:
     """Print the comparison, and its warnings on standard error."""
     from gpuanat.cli.output import emit, show, terminal_width, warn
     from gpuanat.render import text
-    from gpuanat.render.wording import diff_phrases
+    from gpuanat.render.documents.diff import comparison_csv, comparison_markdown
 
     if output == "json":
         emit(text.json_text(found))
     elif output == "csv":
-        emit(diff_phrases.comparison_csv(found))
+        emit(comparison_csv(found))
     elif output == "markdown":
-        emit(diff_phrases.comparison_markdown(found, top))
+        emit(comparison_markdown(found, top))
     else:
         from gpuanat.render.terminal.diff import comparison
 

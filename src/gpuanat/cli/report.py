@@ -83,7 +83,7 @@ def output_extension(output: str, allowed: tuple[str, ...], remedy: str) -> str:
 def _rendered(result: Report, extension: str, top: int | None, load_options: LoadOptions) -> str:
     from gpuanat.render import text
     from gpuanat.render.documents import tables
-    from gpuanat.render.terminal import overview
+    from gpuanat.render.documents.overview import report_markdown
     from gpuanat.render.wording import batch_phrases
 
     if extension == ".json":
@@ -92,7 +92,7 @@ def _rendered(result: Report, extension: str, top: int | None, load_options: Loa
         return tables.classification_csv(result)
     narrowing = batch_phrases.narrowing(load_options.kernel, load_options.phase)
     if extension in (".md", ".markdown"):
-        return overview.report_markdown(result, top, narrowing)
+        return report_markdown(result, top, narrowing)
     from gpuanat.render.html import page
 
     return page(result, top, narrowing)

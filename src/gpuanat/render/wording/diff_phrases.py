@@ -1,4 +1,4 @@
-"""A comparison or a prediction in words and cells, and as CSV and Markdown."""
+"""A comparison or a prediction in words and cells."""
 
 from __future__ import annotations
 
@@ -17,11 +17,9 @@ from gpuanat.core.results.comparison import (
 )
 from gpuanat.core.results.prediction import Prediction
 from gpuanat.core.results.wall import Wall
-from gpuanat.render.text import csv_table, markdown, markdown_table
 from gpuanat.render.wording import places
 from gpuanat.render.wording.wall_phrases import (
     SAME_RATIO,
-    account,
     gain,
     headline,
     hides_kernels,
@@ -45,7 +43,6 @@ _OUTCOMES = {
     "not-applied": "its own metrics did not move, so the gain came from another change",
     "unverified": "the files lack its own metrics, so the gain may come from another change",
 }
-_SIDE_FIELDS = ("name", "short_name", "launches", "time_ns", "bound", "limiter")
 
 
 def summary(diff: Diff) -> list[tuple[str, str]]:
@@ -288,60 +285,3 @@ def _lever(lever: LeverOutcome, achieved: float | None) -> str:
         low, high = map(units.speedup, (lever.estimated_speedup_low, lever.estimated_speedup_high))
         text += f" That is {lever.against_range} the estimated range of {low} to {high}."
     return text + again
-
-
-def kernel_records(diff: Diff) -> list[dict[str, object]]:
-    """A flat record for each kernel."""
-    ranged = any(kernel.speedup_range is not UNSET for kernel in diff.kernels)
-    records = []
-    for kernel in diff.kernels:
-        low, high = kernel.speedup_range or (None, None)
-        sides = {"before": kernel.before, "after": kernel.after}
-        record: dict[str, object] = {
-            f"{when}_{field}": getattr(side, field, None)
-            for when, side in sides.items()
-            for field in _SIDE_FIELDS
-        }
-        record["speedup"] = kernel.speedup
-        record |= {"speedup_low": low, "speedup_high": high} if ranged else {}
-        record |= {
-            name: getattr(kernel, name) for name in ("launch_speedup", "noise", "matched_by")
-        }
-        record["why"] = "; ".join(kernel.why)
-        record["lever"] = kernel.lever and kernel.lever.id
-        record["lever_estimated_speedup"] = kernel.lever and kernel.lever.estimated_speedup
-        record["lever_outcome"] = kernel.lever and kernel.lever.outcome
-        if diff.step_speedup:
-            record |= {
-                f"{when}_step_time_ns": side and side.step_time_ns for when, side in sides.items()
-            }
-            record["step_speedup"] = kernel.step_speedup
-        records.append(record)
-    return records
-
-
-def comparison_csv(diff: Diff) -> str:
-    records = kernel_records(diff)
-    return csv_table(list(records[0]), (list(record.values()) for record in records))
-
-
-def comparison_markdown(diff: Diff, top: int) -> str:
-    shown = top_kernels(diff, top)
-    header = columns(shown)
-    blocks = ["".join(f"- **{label}**: {markdown(text)}\n" for label, text in summary(diff))]
-    if diff.wall:
-        blocks.append(markdown_table(*account(diff.wall)))
-    if diff.steps:
-        blocks.append(markdown_table(*series(diff)))
-    blocks.append(
-        markdown_table(headings(diff, header), ([cells(k)[name] for name in header] for k in shown))
-    )
-    blocks += [f"{markdown(note)}\n" for note in notes(diff, shown)]
-    for kernel in shown:
-        if lines := explanation(kernel):
-            blocks.append(f"### {markdown(title(kernel))}\n")
-            blocks.append("".join(f"- {label}: {markdown(text)}\n" for label, text in lines))
-    if diff.warnings:
-        blocks.append("### Warnings\n")
-        blocks.append("".join(f"- {markdown(notice.message)}\n" for notice in diff.warnings))
-    return "\n".join(blocks)
