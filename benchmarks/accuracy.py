@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import gpuanat
-from gpuanat.analysis.model.library import library_gemm_ns
+from gpuanat.analysis.operators.timing.library import library_gemm_ns
 from gpuanat.catalog.taxonomy import load_taxonomy
 from gpuanat.pipeline.loading import LoadOptions, load_all
 

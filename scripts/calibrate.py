@@ -22,12 +22,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gpuanat.analysis.model.attention import Attentions, attention_times
-from gpuanat.analysis.model.rates import AchievableRates
 from gpuanat.analysis.model.sizes import resolved
-from gpuanat.analysis.model.tiling import Multiplies, best_plans
 from gpuanat.analysis.model.timing import kernel_times, pipe_of
 from gpuanat.analysis.model.work import expand, memory_bytes
+from gpuanat.analysis.operators.timing.attention import Attentions, attention_times
+from gpuanat.analysis.operators.timing.rates import AchievableRates
+from gpuanat.analysis.operators.timing.tiling import Multiplies, best_plans
 from gpuanat.catalog import calibrated_catalog
 from gpuanat.catalog.calibration import Calibration
 from gpuanat.catalog.files import taxonomy_folder

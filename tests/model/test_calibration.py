@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import gpuanat
-from gpuanat.analysis.model.library import library_gemm_ns
 from gpuanat.analysis.operators import costs
+from gpuanat.analysis.operators.timing.library import library_gemm_ns
 from gpuanat.catalog import calibrated_catalog, load_catalog
 from gpuanat.catalog.calibration import Calibration
 from gpuanat.catalog.files import read_yaml

@@ -14,7 +14,7 @@ from gpuanat.analysis.metrics.achievable import achievable_rate
 from gpuanat.analysis.metrics.table import LaunchMetrics
 from gpuanat.analysis.operators import costs
 from gpuanat.analysis.operators.call import AttentionSizes
-from gpuanat.analysis.operators.tuned import fused_attention_ns
+from gpuanat.analysis.operators.timing.tuned import fused_attention_ns
 from gpuanat.analysis.operators.unfused import Chain, unfused_chains
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
 from gpuanat.analysis.timeline.sequences import running_order

@@ -5,10 +5,10 @@ from __future__ import annotations
 from math import ceil, prod
 
 from gpuanat.analysis.metrics.cpu_time import link_time_ns
-from gpuanat.analysis.model.rates import AchievableRates
-from gpuanat.analysis.model.tiling import Multiplies, Plans, best_plans
-from gpuanat.analysis.model.timing import pipe_of
+from gpuanat.analysis.model.timing import multiplies_of, pipe_of
 from gpuanat.analysis.model.work import Multiply, Work
+from gpuanat.analysis.operators.timing.rates import AchievableRates
+from gpuanat.analysis.operators.timing.tiling import Plans, best_plans
 from gpuanat.core import units
 from gpuanat.core.hardware import MATRIX_PIPES, Device
 from gpuanat.core.operators import ELEMENT_BYTES
@@ -23,7 +23,7 @@ _COPIES = ("copy-in", "copy-out")
 
 def anatomy(work: Work, shape: Multiply, device: Device, taxonomy: Taxonomy) -> GemmAnatomy:
     rates, pipe = AchievableRates(device, taxonomy), pipe_of(work, device)
-    plan = best_plans(Multiplies.of([work]), work.dtype, pipe, rates).at(0)
+    plan = best_plans(multiplies_of([work]), work.dtype, pipe, rates).at(0)
     tile, blocks = (int(plan.rows), int(plan.cols)), int(plan.blocks)
     grid = ceil(shape.m / tile[0]), ceil(shape.n / tile[1])
     tiling = Tiling(

@@ -7,14 +7,17 @@ from collections.abc import Callable, Sequence
 from math import ceil, nan
 from typing import NamedTuple
 
+import numpy as np
+
 from gpuanat.analysis.metrics.cpu_time import host_time_ns, serving_level
-from gpuanat.analysis.model.attention import Attentions, attention_times
-from gpuanat.analysis.model.rates import AchievableRates
-from gpuanat.analysis.model.tiling import Multiplies, best_plans
 from gpuanat.analysis.model.work import Work
 from gpuanat.analysis.operators import costs
+from gpuanat.analysis.operators.timing.attention import Attentions, attention_times
+from gpuanat.analysis.operators.timing.rates import AchievableRates
+from gpuanat.analysis.operators.timing.tiling import Multiplies, best_plans
 from gpuanat.core import units
 from gpuanat.core.hardware import Device
+from gpuanat.core.operators import ELEMENT_BYTES
 from gpuanat.core.taxonomy import Taxonomy
 
 _WARP_LOAD_BYTES = 512  # 32 lanes of 16 bytes
@@ -68,9 +71,29 @@ def _on_cpu(work: Work, cpu: Device, memory_bytes: float) -> KernelTime:
     return KernelTime(float(time_ns), note=note)
 
 
+def multiplies_of(works: Sequence[Work], held_bytes: float | None = None) -> Multiplies:
+    """Without `held_bytes`, each multiply is repeated by itself, as in a benchmark."""
+    rows = [
+        (
+            *work.multiply,
+            work.weight_bytes or ELEMENT_BYTES[work.dtype],
+            work.cost.bytes,
+            held_bytes or work.cost.bytes,
+        )
+        for work in works
+        if work.multiply
+    ]
+    return Multiplies(*np.array(rows, dtype=np.float64).T)
+
+
+def _attentions_of(works: Sequence[Work]) -> Attentions:
+    rows = [(*w.multiply, w.groups, w.cost.flops, w.cost.bytes) for w in works if w.multiply]
+    return Attentions(*np.array(rows, dtype=np.float64).T)
+
+
 def _multiplies(works: Sequence[Work], rates: AchievableRates, held: float) -> list[KernelTime]:
     dtype, pipe = works[0].dtype, pipe_of(works[0], rates.device)
-    plans = best_plans(Multiplies.of(works, held), dtype, pipe, rates)
+    plans = best_plans(multiplies_of(works, held), dtype, pipe, rates)
     found = []
     for plan in map(plans.at, range(len(works))):
         note = f"tiles of {plan.rows:.0f} x {plan.cols:.0f} in "
@@ -82,7 +105,7 @@ def _multiplies(works: Sequence[Work], rates: AchievableRates, held: float) -> l
 
 
 def _attentions(works: Sequence[Work], rates: AchievableRates, _: float) -> list[KernelTime]:
-    times, blocks = attention_times(Attentions.of(works), pipe_of(works[0], rates.device), rates)
+    times, blocks = attention_times(_attentions_of(works), pipe_of(works[0], rates.device), rates)
     return list(map(KernelTime, times.tolist(), blocks.tolist()))
 
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from gpuanat.analysis.operators.call import Call, OperatorCost
 from gpuanat.analysis.operators.formulas import Formulas, choose_pipe
 from gpuanat.analysis.operators.frames import text_values, with_launch_columns
-from gpuanat.analysis.operators.tuned import tuned_times_ns
+from gpuanat.analysis.operators.timing.tuned import tuned_times_ns
 from gpuanat.core.arrays import Indices, picked, texts
 from gpuanat.core.hardware import Device
 from gpuanat.core.operators import Argument, describe_shapes

@@ -8,7 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from gpuanat.analysis.metrics.table import LaunchMetrics
-from gpuanat.analysis.model.library import library_gemm_ns
+from gpuanat.analysis.operators.timing.library import library_gemm_ns
 from gpuanat.core.hardware import PIPES, Device
 from gpuanat.core.operators import ELEMENT_BYTES
 from gpuanat.core.profile import Numbers

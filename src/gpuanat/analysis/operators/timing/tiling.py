@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -10,8 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from gpuanat.analysis.model.rates import AchievableRates, overlapped_ns
-from gpuanat.analysis.model.work import Work
+from gpuanat.analysis.operators.timing.rates import AchievableRates, overlapped_ns
 from gpuanat.core.hardware import MATRIX_PIPES
 from gpuanat.core.operators import ELEMENT_BYTES
 from gpuanat.core.profile import Numbers
@@ -37,21 +35,6 @@ class Multiplies(NamedTuple):
     weight_bytes: Numbers  # of one element of the [k, n] operand
     traffic_bytes: Numbers
     held_bytes: Numbers  # all that the program touches before it launches this multiply again
-
-    @classmethod
-    def of(cls, works: Sequence[Work], held_bytes: float | None = None) -> Multiplies:
-        """Without `held_bytes`, each multiply is repeated by itself, as in a benchmark."""
-        rows = [
-            (
-                *work.multiply,
-                work.weight_bytes or ELEMENT_BYTES[work.dtype],
-                work.cost.bytes,
-                held_bytes or work.cost.bytes,
-            )
-            for work in works
-            if work.multiply
-        ]
-        return cls(*np.array(rows, dtype=np.float64).T)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""How long a tuned library takes for a shape, by the calibrated model. For use outside `model`."""
+"""How long a tuned library takes for a shape, by the calibrated model."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpuanat.analysis.metrics.achievable import achievable_rate
-from gpuanat.analysis.model.rates import AchievableRates
-from gpuanat.analysis.model.tiling import Multiplies, best_plans
 from gpuanat.analysis.operators import costs
+from gpuanat.analysis.operators.timing.rates import AchievableRates
+from gpuanat.analysis.operators.timing.tiling import Multiplies, best_plans
 from gpuanat.core.hardware import Device
 from gpuanat.core.operators import ELEMENT_BYTES
 from gpuanat.core.profile import Numbers

@@ -9,11 +9,11 @@ from math import isnan, nan, prod
 import numpy as np
 
 from gpuanat.analysis.metrics.achievable import achievable_rate
-from gpuanat.analysis.model.attention import Attentions, attention_times
-from gpuanat.analysis.model.library import library_gemm_ns
-from gpuanat.analysis.model.rates import AchievableRates
 from gpuanat.analysis.operators.call import AttentionSizes, OperatorCost
 from gpuanat.analysis.operators.costs import Cost
+from gpuanat.analysis.operators.timing.attention import Attentions, attention_times
+from gpuanat.analysis.operators.timing.library import library_gemm_ns
+from gpuanat.analysis.operators.timing.rates import AchievableRates
 from gpuanat.core.hardware import Device
 from gpuanat.core.profile import Numbers
 from gpuanat.core.taxonomy import Taxonomy

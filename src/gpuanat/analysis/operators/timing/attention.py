@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gpuanat.analysis.model.rates import AchievableRates, overlapped_ns
-from gpuanat.analysis.model.work import Work
+from gpuanat.analysis.operators.timing.rates import AchievableRates, overlapped_ns
 from gpuanat.core.hardware import MATRIX_PIPES
 from gpuanat.core.profile import Numbers
 
@@ -31,11 +29,6 @@ class Attentions(NamedTuple):
     groups: Numbers  # the heads that share one head of keys
     flops: Numbers
     traffic_bytes: Numbers
-
-    @classmethod
-    def of(cls, works: Sequence[Work]) -> Attentions:
-        rows = [(*w.multiply, w.groups, w.cost.flops, w.cost.bytes) for w in works if w.multiply]
-        return cls(*np.array(rows, dtype=np.float64).T)
 
 
 def attention_times(
