@@ -23,11 +23,11 @@ import numpy as np
 import pandas as pd
 
 from gpuanat.analysis.model.sizes import resolved
-from gpuanat.analysis.model.timing import kernel_times, pipe_of
+from gpuanat.analysis.model.timing import attentions_of, kernel_times, multiplies_of, pipe_of
 from gpuanat.analysis.model.work import expand, memory_bytes
-from gpuanat.analysis.operators.timing.attention import Attentions, attention_times
+from gpuanat.analysis.operators.timing.attention import attention_times
 from gpuanat.analysis.operators.timing.rates import AchievableRates
-from gpuanat.analysis.operators.timing.tiling import Multiplies, best_plans
+from gpuanat.analysis.operators.timing.tiling import best_plans
 from gpuanat.catalog import calibrated_catalog
 from gpuanat.catalog.calibration import Calibration
 from gpuanat.catalog.files import taxonomy_folder
@@ -106,8 +106,8 @@ class Timings:
         self.table, self.rows, self.device = table, rows, device
         self.works = list(rows["works"])
         if table != "llm":
-            kind = Multiplies if table == "gemm" else Attentions
-            self.shapes = kind.of([works[0] for works in self.works])
+            shapes_of = multiplies_of if table == "gemm" else attentions_of
+            self.shapes = shapes_of([works[0] for works in self.works])
 
     def modelled_ns(self, device):
         rates, first = AchievableRates(device, load_taxonomy()), self.works[0][0]

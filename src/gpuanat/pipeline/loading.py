@@ -115,19 +115,20 @@ def _joined(inputs: Sequence[tuple[str, list[Profile]]]) -> list[Profile]:
     if len(inputs) < 2:
         return [profile for _, profiles in inputs for profile in profiles]
     from gpuanat.analysis.join.launches import join_input
-    from gpuanat.analysis.join.plan import plan_joins, summarize
+    from gpuanat.analysis.join.plan import listed_after_joins, plan_joins, summarize
 
     taxonomy = load_taxonomy()
     results = [profiles for _, profiles in inputs]
     summaries = {key: summarize(*one) for key, one in enumerate(inputs)}
-    absorbed: set[int] = set()
-    for key, join in plan_joins(summaries, taxonomy).items():
+    joins, gave_counters = plan_joins(summaries, taxonomy), {}
+    for key, join in joins.items():
         donors = {donor: inputs[donor][1] for donor in join.donors}
-        results[key], gave_counters = join_input(results[key], donors, taxonomy)
-        absorbed |= {donor for donor in gave_counters if summaries[donor].only_counters}
-        if (notice := join.notice) and not gave_counters:
-            results[key] = [replace(p, warnings=(*p.warnings, notice)) for p in results[key]]
-    return [p for key, profiles in enumerate(results) if key not in absorbed for p in profiles]
+        results[key], gave_counters[key] = join_input(results[key], donors, taxonomy)
+    return [
+        replace(profile, warnings=(*profile.warnings, *notices)) if notices else profile
+        for key, notices in listed_after_joins(summaries, summaries, joins, gave_counters).items()
+        for profile in results[key]
+    ]
 
 
 def load_all(paths: Sequence[Path | Profile], load_options: LoadOptions) -> list[Profile]:

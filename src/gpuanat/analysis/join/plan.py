@@ -9,7 +9,7 @@ import math
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -120,6 +120,26 @@ def plan_joins(inputs: Mapping[int, InputSummary], taxonomy: Taxonomy) -> dict[i
         if donors or offered:
             joins[key] = Join(donors, _not_joined(inputs[offered[0]].name) if offered else None)
     return joins
+
+
+def listed_after_joins(
+    keys: Iterable[int],
+    inputs: Mapping[int, InputSummary],
+    joins: Mapping[int, Join],
+    gave_counters: Mapping[int, Collection[int]],
+) -> dict[int, list[Notice]]:
+    """The inputs to list, each with its warning if the counters on offer did not fit it.
+
+    `gave_counters` names, for each input, the donors that gave it counters. Such a donor is not
+    listed if it has nothing else to show.
+    """
+    used = {donor for donors in gave_counters.values() for donor in donors}
+    listed = {}
+    for key in keys:
+        notice = joins[key].notice if key in joins and not gave_counters.get(key) else None
+        if not (key in used and inputs[key].only_counters):
+            listed[key] = [notice] if notice else []
+    return listed
 
 
 def _table_donors(

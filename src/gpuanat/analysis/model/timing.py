@@ -86,7 +86,7 @@ def multiplies_of(works: Sequence[Work], held_bytes: float | None = None) -> Mul
     return Multiplies(*np.array(rows, dtype=np.float64).T)
 
 
-def _attentions_of(works: Sequence[Work]) -> Attentions:
+def attentions_of(works: Sequence[Work]) -> Attentions:
     rows = [(*w.multiply, w.groups, w.cost.flops, w.cost.bytes) for w in works if w.multiply]
     return Attentions(*np.array(rows, dtype=np.float64).T)
 
@@ -105,7 +105,7 @@ def _multiplies(works: Sequence[Work], rates: AchievableRates, held: float) -> l
 
 
 def _attentions(works: Sequence[Work], rates: AchievableRates, _: float) -> list[KernelTime]:
-    times, blocks = attention_times(_attentions_of(works), pipe_of(works[0], rates.device), rates)
+    times, blocks = attention_times(attentions_of(works), pipe_of(works[0], rates.device), rates)
     return list(map(KernelTime, times.tolist(), blocks.tolist()))
 
 

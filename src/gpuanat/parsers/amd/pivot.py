@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from gpuanat.core.arrays import Indices
 from gpuanat.core.profile import Numbers
 from gpuanat.parsers.amd.names import MEANS, parse_name
 from gpuanat.parsers.amd.passes import Pass, Rows, bare_hint, groups, launch_table
@@ -48,7 +48,7 @@ def pivoted_passes(
 
 
 def _columns(
-    launch: Indices, counter: Rows, values: Numbers, names: dict[int, str], size: int
+    launch: NDArray[np.int32], counter: Rows, values: Numbers, names: dict[int, str], size: int
 ) -> dict[str, Numbers]:
     wanted = {code: spelling for code, name in names.items() if (spelling := parse_name(name))}
     if not wanted:

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from gpuanat.analysis.join.plan import InputSummary, Join, plan_joins, summarize
+from gpuanat.analysis.join.plan import listed_after_joins, plan_joins, summarize
 from gpuanat.analysis.summary.overview import report_of
 from gpuanat.catalog.taxonomy import load_taxonomy
-from gpuanat.core.errors import GpuanatError
+from gpuanat.core.errors import GpuanatError, Notice
 from gpuanat.core.profile import Profile
 from gpuanat.core.results.findings import By, Failure, Findings
 from gpuanat.core.results.overview import Report
@@ -75,24 +75,16 @@ def classify_batch(
         if join.donors
     }
     run(here | joining)
-    return _gathered(_after_joins(results, joins, summaries), by)
+    gave_counters = {at: result.gave_counters for at, result in results.items()}
+    listed = listed_after_joins(sorted(results), summaries, joins, gave_counters)
+    return _gathered([_with_warnings(results[at], notices) for at, notices in listed.items()], by)
 
 
-def _after_joins(
-    results: Mapping[int, TaskResult],
-    joins: Mapping[int, Join],
-    summaries: Mapping[int, InputSummary],
-) -> list[TaskResult]:
-    """The results in order, less the exports that gave their counters to another input."""
-    used = {donor for result in results.values() for donor in result.gave_counters}
-    kept = []
-    for at, result in sorted(results.items()):
-        if at in joins and (notice := joins[at].notice) and not result.gave_counters:
-            warned = [structs.replace(p, warnings=[*p.warnings, notice]) for p in result.profiles]
-            result = replace(result, profiles=warned)
-        if not (at in used and summaries[at].only_counters):
-            kept.append(result)
-    return kept
+def _with_warnings(result: TaskResult, notices: list[Notice]) -> TaskResult:
+    if not notices:
+        return result
+    warned = [structs.replace(p, warnings=[*p.warnings, *notices]) for p in result.profiles]
+    return replace(result, profiles=warned)
 
 
 def _run(
