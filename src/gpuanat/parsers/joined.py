@@ -24,7 +24,8 @@ _GAP = r'"?[,;\t] ?"?'
 _HEADERS = {
     "ncu-long": rf"metric name{_GAP}metric unit",
     "ncu-raw": rf"kernel name{_GAP}.{{0,400}}?[a-z]__[a-z]",
-    "ncu-gui": rf"function name{_GAP}",
+    "ncu-gui": rf"{_GAP}function name{_GAP}",
+    "ncu-transposed": rf'(?m)^"?id{_GAP}\d',
     "ncu-text": r", context \d++, stream \d|section: .*+\n\s*+-----",
     "nsys-csv": rf"corrid{_GAP}grdx|\){_GAP}(?:instances|num calls){_GAP}|nvtx inst{_GAP}",
     "nsys-text": r"corrid[ |]++grdx|\)[ |]++(?:instances|num calls) |nvtx inst[ |]",
@@ -45,16 +46,20 @@ _HEADERS = {
 # A word of each pattern, which is far quicker to search for.
 _HINTS = {
     "plain": ("time", "duration"),
+    "ncu-gui": ("function name",),
+    "ncu-transposed": ("function name", "demangled name"),
     "ncu-text": (", context ", "section: "),
     "nsys-csv": ("corrid", "instances", "num calls", "nvtx inst"),
     "nsys-text": ("corrid", "instances", "num calls", "nvtx inst"),
 }
 # A program may print these itself. Under Nsight Compute's replay, their times mean nothing.
 _PRINTED_BY_PROGRAMS = frozenset(("torch", "nvbench", "trtexec", "plain"))
-_DOCUMENT = r'(?=(\[\s*+)?\{\s*+"[\w -]{1,40}+"\s*+:)'
+_DOCUMENT = r'(?=(\[\s*+)?\{\s*+"[\w ()%-]{1,40}+"\s*+:)'
 _DOCUMENT_START = re.compile(rf"[}}\]\n]{_DOCUMENT}")
+# A table's row may end in a comma too, so a comma counts only after an object or a list.
+_BEFORE_INNER_VALUE = re.compile(r"(?:[:\[]|[}\]]\s*+,)\s*+$")
 _OBJECT_KEYS = re.compile(r'"(?:traceEvents|rocprofiler-sdk-tool|benchmarks)"\s*+:')
-_LIST_KEYS = re.compile(r'"(?:ph|frame|averageMs)"\s*+:')
+_LIST_KEYS = re.compile(r'"(?:ph|frame|averageMs|CorrId|Instances)"\s*+:')
 _HEADING = re.compile(r'[ "]*+(?:$|==|#|\*\* |\[\d++\] |ID[",;\t]|Device \d)')
 _MOST_HEADING_LINES = 30
 _MOST_STARTS = 1000
@@ -87,11 +92,11 @@ def split(source: Source) -> list[Excerpt]:
     if "==PROF==" in text:
         starts = [start for start in starts if start.layout not in _PRINTED_BY_PROGRAMS]
     starts = _changes(starts)[:_MOST_STARTS]
-    ends = [*(start.position for start in starts[1:]), len(text)]
+    bounds = pairwise([*(_above_headings(text, start) for start in starts), len(text)])
     starts = _changes(
         start
-        for start, end in zip(starts, ends, strict=False)
-        if _holds_export(Source(source.name, text[start.position : end].encode()))
+        for start, (begin, end) in zip(starts, bounds, strict=True)
+        if _holds_export(Source(source.name, text[begin:end].encode()))
     )
     positions = [_above_headings(text, start) for start in starts]
     if starts and not starts[0].layout.startswith("json"):
@@ -137,7 +142,7 @@ def _documents(text: str) -> Iterator[_Start]:
     found = [
         (match.start(), bool(match[1]))
         for match in _DOCUMENT_START.finditer("\n" + text)
-        if not text[max(match.start() - 200, 0) : match.start()].rstrip().endswith((",", ":", "["))
+        if not _BEFORE_INNER_VALUE.search(text, max(match.start() - 200, 0), match.start())
     ]
     for (start, is_list), (end, _) in pairwise([*found, (len(text), False)]):
         if (_LIST_KEYS if is_list else _OBJECT_KEYS).search(text, start, end):

@@ -104,7 +104,8 @@ def summary_profiles(
     gpu: int | None = None,
 ) -> list[Profile]:
     """`rows` has launch columns. The result is one profile, or none where there is no kernel."""
-    warnings = [*warnings, *impossible_count_warnings(rows["name"], rows["count"])]
+    impossible = impossible_count_warnings(rows["name"], rows["count"], rows["time_ns"])
+    warnings = [*warnings, *impossible]
     copies = copy_summary(rows)
     rows = rows_of(rows, ~matching(rows["name"], _NOT_A_KERNEL) & has_calls(rows["count"]))
     if not len(rows["name"]):
