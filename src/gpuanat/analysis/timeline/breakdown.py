@@ -127,14 +127,24 @@ class TimelineBreakdown:
         gaps, starts = self.gaps, self.launches["start_ns"]
         stalls = gaps.spans.where(gaps.host_is_late)
         next_stall = np.append(stalls.end, np.inf)[np.searchsorted(stalls.start, starts)]
-        waits = self.host.spans.where(self.host.of_kind("wait"))
-        next_wait = np.append(np.sort(waits.end), np.inf)[
-            np.searchsorted(np.sort(waits.end), starts)
-        ]
+        wait_ends = self._wait_ends(stalls)
+        next_wait = np.append(wait_ends, np.inf)[np.searchsorted(wait_ends, starts)]
         credit = self.launches.threshold("kernel_gain_when_host_is_late")
         exposure = first_known(ratio(self.exposed_ns, self.launches["time_ns"]), 0.0)
         worth = exposure * self.counted_launches * np.where(next_stall < next_wait, credit, 1.0)
         return np.asarray(worth / self.counted_ns)
+
+    def _wait_ends(self, stalls: Spans) -> Numbers:
+        """The moments at which the host stopped waiting for the GPU, in order.
+
+        A file without the host's calls shows a wait only by its timing: a host that ran on its
+        own would not be late by just a moment after a long stretch of the GPU's work.
+        """
+        if len(self.host.thread):
+            return np.sort(self.host.spans.end[self.host.of_kind("wait")])
+        worked_ns = stalls.start - np.append(self.work.spans.start[:1], stalls.end)[:-1]
+        brief = stalls.lengths < worked_ns * self.launches.threshold("unrecorded_wait_gap_share")
+        return np.asarray(stalls.start[brief])
 
     def before_launches(self, of_gaps: Numbers) -> Numbers:
         """A value of each gap, summed for the launch that follows the gap."""
