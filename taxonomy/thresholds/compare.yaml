@@ -39,6 +39,9 @@ thresholds:
   lever_delivered_share:
     value: 0.75
     why: Estimates are rough, so a change that saves this share of the estimated time has delivered.
+  other_problem_factor:
+    value: 2
+    why: A kernel whose FLOPs, bytes and blocks all fall by this factor was given a smaller problem.
   other_clock_factor:
     value: 1.03
     why: A clock that was worked out from cycles and time wanders by a percent or two.

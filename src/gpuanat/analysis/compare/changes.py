@@ -77,7 +77,8 @@ def _diff(
     # A lever's estimate holds on the GPU that it was made for.
     same_gpu = not conditions.other_gpu(before.snapshot.gpu, after.snapshot.gpu)
     by_step = wall is not None and wall.per == "step"
-    kernels = [_kernel_change(match, taxonomy, same_gpu, by_step) for match in matches]
+    is_trace = before.snapshot.timing == "trace"
+    kernels = [_kernel_change(match, taxonomy, same_gpu, by_step, is_trace) for match in matches]
     kernels += [KernelChange(before=_side(k), after=None, speedup=None) for k in vanished]
     kernels += [KernelChange(before=None, after=_side(k), speedup=None) for k in appeared]
     same_work = old.launches == new.launches and not vanished and not appeared
@@ -139,7 +140,9 @@ def _side(kernel: KernelRecord) -> KernelSide:
     )
 
 
-def _kernel_change(match: Match, taxonomy: Taxonomy, same_gpu: bool, by_step: bool) -> KernelChange:
+def _kernel_change(
+    match: Match, taxonomy: Taxonomy, same_gpu: bool, by_step: bool, is_trace: bool
+) -> KernelChange:
     before, after, by = match
     paired = pair_launches(before.shapes, after.shapes, taxonomy)
     summed, same_count = speedup(before.time_ns, after.time_ns), before.launches == after.launches
@@ -166,6 +169,7 @@ def _kernel_change(match: Match, taxonomy: Taxonomy, same_gpu: bool, by_step: bo
     if outlier := conditions.outlier(match, taxonomy):
         why.insert(0, outlier)
         noise = False
+    achieved = 1 if noise else by_launch
     return KernelChange(
         before=_side(before),
         after=_side(after),
@@ -175,7 +179,7 @@ def _kernel_change(match: Match, taxonomy: Taxonomy, same_gpu: bool, by_step: bo
         step_speedup=speedup(before.step_time_ns, after.step_time_ns) if by_step else None,
         matched_by=by,
         why=why,
-        lever=lever_outcome(match, 1 if noise else by_launch, taxonomy) if same_gpu else None,
+        lever=lever_outcome(match, achieved, is_trace, taxonomy) if same_gpu else None,
     )
 
 

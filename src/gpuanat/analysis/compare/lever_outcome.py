@@ -41,7 +41,10 @@ OWN_METRICS = {
     "reduce-synchronization": {"stall_barrier_pct": _DOWN, "shared_requests": _DOWN},
     "balance-work": {"active_pct": _UP},
 }
-# Removing this waste is worth a remark even where the lever was dismissed.
+_SAME_KERNEL = ("name", "template", "generated-name")  # the ways to match that mean this
+_TRAFFIC = ("dram_bytes", "l2_bytes", "load_requests")
+# Removing this waste is worth a remark even where the lever was dismissed. Divergence is not
+# listed, because one of its metrics, the instruction count, falls with almost any change.
 _WASTE = ("coalesce-accesses", "avoid-bank-conflicts", "avoid-register-spills")
 
 
@@ -50,14 +53,18 @@ class _Evidence(NamedTuple):
     measured: bool  # both sides have one of the lever's metrics
 
 
-def lever_outcome(match: Match, achieved: float | None, taxonomy: Taxonomy) -> LeverOutcome | None:
+def lever_outcome(
+    match: Match, achieved: float | None, is_trace: bool, taxonomy: Taxonomy
+) -> LeverOutcome | None:
     """The first recommended lever whose metric moved, or else the first one."""
-    if not achieved:
+    if not achieved or _has_smaller_problem(match, taxonomy):
         return None
     advised = [one for one in match.before.levers if one.speedup and one.id in taxonomy.levers]
     gained = achieved >= taxonomy.threshold("worthwhile_speedup")
     dismissed = [] if gained else [Advice(id=lever, speedup=1.0) for lever in _WASTE]
-    candidates = [(one, _evidence(match, one.id, taxonomy)) for one in (*advised, *dismissed)]
+    candidates = [
+        (one, _evidence(match, one.id, is_trace, taxonomy)) for one in (*advised, *dismissed)
+    ]
     pulled = next((found for found in candidates if found[1].moved), None)
     if not (pulled or advised):
         return None
@@ -85,8 +92,22 @@ def lever_outcome(match: Match, achieved: float | None, taxonomy: Taxonomy) -> L
     )
 
 
-def _evidence(match: Match, lever: str, taxonomy: Taxonomy) -> _Evidence:
+def _has_smaller_problem(match: Match, taxonomy: Taxonomy) -> bool:
+    """Traffic and work both fell, so the kernel got less to do, and no lever explains the gain."""
+    factor = taxonomy.threshold("other_problem_factor")
+
+    def fell(name: str) -> bool:
+        old, new = match.before.metrics.get(name), match.after.metrics.get(name)
+        return bool(old and new and old >= factor * new)
+
+    return match.by in _SAME_KERNEL and fell("flops") and fell("dram_bytes") and fell("blocks")
+
+
+def _evidence(match: Match, lever: str, is_trace: bool, taxonomy: Taxonomy) -> _Evidence:
     both = list(_on_both_sides(match, lever))
+    # In a trace, one kernel's traffic follows from its shapes and types, and shows nothing else.
+    if is_trace and match.by in _SAME_KERNEL and lever != "lower-precision":
+        both = [metric for metric in both if metric[0] not in _TRAFFIC]
     moves = (
         metric_change(name, old, new, taxonomy)
         for name, old, new in both
