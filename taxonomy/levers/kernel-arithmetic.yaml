@@ -83,7 +83,7 @@ levers:
       - feature: fp8_fnuz
         text: "Where accuracy allows, use the next narrower type: FP64 to FP32 (look for literals without an f), FP32 to BF16, BF16 to FP8 (the FNUZ forms)."
       - text: "Where accuracy allows, use the next narrower type: FP64 to FP32 (look for literals without an f), or FP32 to a 16-bit type."
-    watch: fp64_pct or dram_bytes should fall, or flops_per_s rise
+    watch: dram_bytes should fall, or flops_per_s rise; in FP64 code, fp64_pct should fall
     estimate: FP64 work, measured by its samples where the file has them, shrinks by the ratio of the two peaks. Otherwise the bytes, or the arithmetic, nearly halve.
 
   reduce-divergence:

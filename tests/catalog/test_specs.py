@@ -132,6 +132,6 @@ def test_a_missing_file_is_named(tmp_path):
 @given(st.integers(0, len(MINIMAL)), st.text("{}[]:-&*!|>'\"#\n\0 0e.x", max_size=5))
 def test_a_damaged_spec_loads_or_is_refused_by_name(load, place, junk):
     try:
-        assert load(MINIMAL[:place] + junk + MINIMAL[place:]).listing.own_ids
+        assert load(MINIMAL[:place] + junk + MINIMAL[place:]).listing.spec_of
     except GpuanatError as error:
         assert error.source.endswith("spec.yaml") and error.remedy

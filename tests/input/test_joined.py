@@ -91,7 +91,9 @@ def test_the_summary_of_another_run_is_not_dropped(tmp_path):
     assert totals(gpuanat.load(write(tmp_path, text))) == alone(names[0]) + alone(names[1])
 
 
-@pytest.mark.parametrize("export", ["nvidia/a100-raw.csv", "amd/rocprof-v1.stats.csv", "traces/nsys-stats.txt"])
+@pytest.mark.parametrize(
+    "export", ["nvidia/a100-raw.csv", "amd/rocprof-v1.stats.csv", "traces/nsys-stats.txt"]
+)
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_plain_table_beside_an_export_is_a_profile_of_its_own(tmp_path, export, order):
     texts = [(EXAMPLES / export).read_text(), "kernel,time_ms\nfoo,1.5\nbar,2.5\n"]

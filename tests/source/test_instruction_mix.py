@@ -141,7 +141,7 @@ def test_diff_follows_lines_by_their_text_and_says_what_went_stayed_and_came(tmp
     ]
     assert ("stall", "stayed", 15) in found
     text = " ".join(run("diff", tmp_path / "before", tmp_path / "after").stdout.split())
-    assert "Went Bank conflicts at /home/user/app/kernels.cu:12 (31,000 excess wavefronts)" in text
+    assert "Gone Bank conflicts at /home/user/app/kernels.cu:12 (31,000 excess wavefronts)" in text
 
 
 def test_a_counter_that_was_not_collected_is_not_a_hotspot_that_went(tmp_path):

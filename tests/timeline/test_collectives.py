@@ -159,7 +159,7 @@ def test_several_ranks_split_waiting_from_transfer_and_name_the_late_one(job):
     assert (late["waiting_ns"], late["late_rank"]) == (0, None)
     assert [p["levers"][0]["id"] for p in profiles[1:3]] == ["balance-ranks", "prefetch-data"]
     assert not lever(profiles[0], "speed-up-collectives")
-    assert "rank 2, which spends more time on data loading" in " ".join(
+    assert "just before those, it spends more time on data loading" in " ".join(
         run("classify", job).stdout.split()
     )
 

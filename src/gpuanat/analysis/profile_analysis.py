@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -100,7 +101,8 @@ class ProfileAnalysis:
         if "no-shapes" in codes:
             return "gpuanat recipe --tool torch"
         if device.id and device.id.replace("-", "").replace("_", "").isalnum():
-            return f"gpuanat recipe --device {device.id}"
+            spec = f" --spec {shlex.quote(device.spec_file)}" if device.spec_file else ""
+            return f"gpuanat recipe --device {device.id}{spec}"
         tool = {"amd": " --tool rocprofv3", "nvidia": " --tool ncu"}.get(device.vendor or "", "")
         return f"gpuanat recipe{tool}"
 

@@ -38,7 +38,8 @@ class HardwareListing:
     architectures: dict[str, ArchitectureEntry] = field(default_factory=dict)
     devices: dict[str, DeviceEntry] = field(default_factory=dict)  # CPUs too
     cpu_ids: frozenset[str] = frozenset()
-    own_ids: frozenset[str] = frozenset()  # those that a user's spec defines or amends
+    # By id, the user's file that defines or amends an entry.
+    spec_of: dict[str, str] = field(default_factory=dict)
 
     def extended(self, file: HardwareFile, path: str, *, own: bool = False) -> HardwareListing:
         """This listing with the entries of the file at `path`. `own` marks a user's file."""
@@ -51,7 +52,7 @@ class HardwareListing:
             architectures=dict(self.architectures),
             devices=dict(self.devices),
             cpu_ids=self.cpu_ids | {entry.id for entry in file.cpus},
-            own_ids=self.own_ids | {entry.id for entry in entries if spec},
+            spec_of=self.spec_of | {entry.id: spec for entry in entries if spec},
         )
         targets = [str(architecture.target) for architecture in file.architectures]
         for at, architecture in enumerate(file.architectures):
@@ -119,7 +120,8 @@ class HardwareListing:
         kind = "cpu" if self.is_cpu(entry) else "gpu"
         architecture = self.architecture(str(entry.target)) if entry.target else None
         device = device_specs.device_of(entry, architecture, self.defaults_for(entry), kind)
-        return replace(device, library=self.calibration.library_costs(str(entry.target)))
+        library = self.calibration.library_costs(str(entry.target))
+        return replace(device, library=library, spec_file=self.spec_of.get(entry.id))
 
     def defaults_for(self, entry: DeviceEntry) -> HardwareEntry:
         if self.is_cpu(entry):
@@ -185,7 +187,7 @@ class HardwareListing:
     def without_variants(self, entries: list[DeviceEntry]) -> list[DeviceEntry]:
         """Leave out a rare built-in edition of a GPU if the usual one is listed too."""
         ids = {entry.id for entry in entries}
-        return [e for e in entries if e.like not in ids or e.id in self.own_ids]
+        return [e for e in entries if e.like not in ids or e.id in self.spec_of]
 
 
 def only(entries: list[DeviceEntry], name: str) -> DeviceEntry:

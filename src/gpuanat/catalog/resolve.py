@@ -59,7 +59,7 @@ class _Search:
 
     def found(self) -> DeviceEntry:
         identified = self.identified()
-        own = [entry for entry in self.listing.gpus if entry.id in self.listing.own_ids]
+        own = [entry for entry in self.listing.gpus if entry.id in self.listing.spec_of]
         if len(own) == 1 and not self.name and not identified:
             conflict = self.conflict(own[0], [])
             if not conflict:
@@ -76,7 +76,7 @@ class _Search:
         named = self.listing.named(self.name) if self.name else []
         by_id = [entry for entry in self.listing.gpus if self.hint.pci_id in entry.pci_ids]
         by_id = [e for e in by_id if self.hint.vendor in (None, self.listing.vendor_of(e))]
-        own = [entry for entry in named if entry.id in self.listing.own_ids]
+        own = [entry for entry in named if entry.id in self.listing.spec_of]
         return [e for e in named if e in by_id or (e in own and not e.pci_ids)] or by_id or named
 
     def fitting(self, entries: list[DeviceEntry]) -> list[DeviceEntry]:
@@ -88,7 +88,7 @@ class _Search:
     def conflict(self, entry: DeviceEntry, identified: list[DeviceEntry]) -> str | None:
         hint, vendor = self.hint, self.listing.vendor_of(entry)
         if identified and not {entry.id, entry.like} & {other.id for other in identified}:
-            if entry.id not in self.listing.own_ids:
+            if entry.id not in self.listing.spec_of:
                 return f"names {hint.name or _ids(identified)}"
         elif hint.vendor and vendor and hint.vendor != vendor:
             return f"comes from an {hint.vendor.upper()} GPU"
@@ -119,7 +119,7 @@ class _Search:
     def settled(self, entries: list[DeviceEntry]) -> tuple[DeviceEntry, list[DeviceEntry]]:
         """The values to go on, and the entries that still fit."""
         entries = hints.narrowed(entries, self.hint)
-        entries = [entry for entry in entries if entry.id in self.listing.own_ids] or entries
+        entries = [entry for entry in entries if entry.id in self.listing.spec_of] or entries
         usual = self.listing.without_variants(entries)
         return usual[0] if len(usual) == 1 else device_specs.agreed(usual), entries
 
@@ -133,7 +133,7 @@ class _Search:
             entry = structs.replace(entry, names=(self.hint.name,))
         if part := self.part(entry):
             return part
-        return self.completed(entry if entry.id in self.listing.own_ids else self.edition(entry))
+        return self.completed(entry if entry.id in self.listing.spec_of else self.edition(entry))
 
     def outcome(self, entry: DeviceEntry) -> str:
         if entry.id:

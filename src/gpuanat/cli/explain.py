@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.option(
     "--id",
     "launch_id",
-    type=click.IntRange(-(2**63), 2**63),
+    type=int,
     metavar="ID",
     help="One launch, by the profiler's id.",
 )

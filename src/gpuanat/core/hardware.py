@@ -126,3 +126,4 @@ class Device:
     link_bytes_per_s: float | None = None  # the host link, one way; None with shared memory
     peer_bytes_per_s: float | None = None  # NVLink or xGMI, one way, all links; None without them
     warnings: tuple[Notice, ...] = ()  # what was assumed in finding it
+    spec_file: str | None = None  # the user's file that describes it

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from gpuanat.core import units
 from gpuanat.core.results.findings import DeviceInfo, ProfileFindings
+from gpuanat.core.results.steps import CAUSE_TITLES, LateRank
 
 if TYPE_CHECKING:
     from gpuanat.core.profile import Profile
@@ -27,6 +28,15 @@ def device_title(device: DeviceInfo) -> str:
         if detail
     ]
     return f"unnamed {vendor}GPU" + (f" ({', '.join(details)})" if details else "")
+
+
+def late_rank_text(late: LateRank) -> str:
+    """A clause that says which rank the others wait for, and why it is late."""
+    text = f"{late.title} delays the collectives of the others most"
+    if late.doing:
+        cause = CAUSE_TITLES[late.doing]
+        text += f": just before those, it spends more time on {cause} than they do"
+    return text
 
 
 def profile_title(

@@ -132,7 +132,7 @@ def input_warnings(found: Iterable[Recorded]) -> list[Notice]:
         for notice in one.warnings:
             sources.setdefault(notice, {})[one.side.source] = None
     return [
-        Notice(notice.code, f"{units.listed(list(names), conditions.NAMED)}: {notice.message}")
+        Notice(notice.code, f"{notice.message} (in {units.listed(list(names), conditions.NAMED)})")
         for notice, names in sources.items()
         if notice.code not in _SHARED_DISTORTIONS
     ]

@@ -47,7 +47,8 @@ def _choice(analysis: ProfileAnalysis, names: set[str], launch_id: int | None) -
     allowed: Mask = np.array([name in names for name in launches.names])[launches.kernel]
     groups = launches.kernel
     if launch_id is not None:
-        allowed, groups = allowed & np.equal(launches["id"], launch_id), np.arange(launches.size)
+        has_id = abs(launch_id) < 2**63 and np.equal(launches["id"], launch_id)
+        allowed, groups = allowed & has_id, np.arange(launches.size)
     costs = np.where(allowed, sums(groups, launches.weight)[groups], -1)
     chosen: Mask = allowed & (groups == groups[costs.argmax()])
     return chosen

@@ -61,8 +61,18 @@ def _advice(choices: Sequence[LeverAdvice], device: Device) -> str:
 def seen(clauses: Sequence[str], values: Mapping[str, float]) -> str:
     """The clauses whose values are known, filled in and joined."""
     text = "; ".join(
-        _FIELD.sub(lambda field: units.by_name(field[1], values[field[1]]), clause)
+        _FIELD.sub(lambda field: _in_words(field[1], values[field[1]]), clause)
         for clause in clauses
-        if all(name in values for name in _FIELD.findall(clause))
+        if all(_can_be_quoted(name, values) for name in _FIELD.findall(clause))
     )
     return _LONE_PLURAL.sub(r"\1", text)
+
+
+def _can_be_quoted(name: str, values: Mapping[str, float]) -> bool:
+    """An export rounds the waves of a tiny grid to 0."""
+    return name in values and (name != "waves" or values[name] > 0)
+
+
+def _in_words(name: str, value: float) -> str:
+    """Modelled bytes can pass DRAM's peak, since caches serve some of them."""
+    return "its peak" if name == "dram_pct" and value > 100 else units.by_name(name, value)

@@ -24,6 +24,7 @@ from gpuanat.core import units
 from gpuanat.core.columns import CORE_METRICS
 from gpuanat.core.errors import GpuanatError
 from gpuanat.core.hardware import Device
+from gpuanat.core.hlo import JAX_FORMATS
 from gpuanat.core.results.findings import (
     BASES,
     CONFIDENCES,
@@ -134,6 +135,8 @@ def _by_module(analysis: ProfileAnalysis) -> list[Kernel]:
     """A row for each module. A launch counts for the innermost module around it."""
     if "module" not in analysis.profile.launches:
         remedy = "record a trace with with_stack=True in PyTorch 2 or later, or use --by op"
+        if analysis.profile.format in JAX_FORMATS:
+            remedy = "give the trace's .xplane.pb file, which holds the compiled programs"
         raise GpuanatError("it does not say which modules ran", remedy, analysis.profile.source)
     codes, names = operators.module_rows(analysis)
     ends = operators.path_ends(names)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec import structs
 
 from gpuanat.analysis.timeline.stragglers import find_jobs
 from gpuanat.core.results.findings import Findings, Kernel, ProfileFindings
@@ -31,7 +33,16 @@ def _kernels(profiles: Sequence[ProfileFindings], total_ns: float) -> list[Batch
             if kernel.time_ns and total_ns:
                 rows[kernel.name].append((kernel.time_ns, place, kernel))
     pooled = [_pooled(named, total_ns) for named in rows.values()]
-    return sorted(pooled, key=lambda kernel: (-kernel.time_ns, kernel.name))
+    return list(_told_apart(sorted(pooled, key=lambda kernel: (-kernel.time_ns, kernel.name))))
+
+
+def _told_apart(kernels: list[BatchKernel]) -> Iterator[BatchKernel]:
+    """Titles differ within one profile, but kernels of different profiles may share one."""
+    uses: Counter[str] = Counter()
+    for kernel in kernels:
+        uses[kernel.title] += 1
+        repeat = uses[kernel.title]
+        yield structs.replace(kernel, label=f"{kernel.title} ({repeat})") if repeat > 1 else kernel
 
 
 def _pooled(rows: list[tuple[float, int, Kernel]], total_ns: float) -> BatchKernel:

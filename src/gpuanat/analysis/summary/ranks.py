@@ -14,8 +14,9 @@ from gpuanat.analysis.timeline.collectives import CollectiveLog
 from gpuanat.analysis.timeline.ranks import MatchedCollectives, match_ranks
 from gpuanat.analysis.timeline.stragglers import jobs_of
 from gpuanat.core.results.findings import ProfileFindings
-from gpuanat.core.results.steps import CAUSE_TITLES, LateRank
+from gpuanat.core.results.steps import LateRank
 from gpuanat.core.taxonomy import Taxonomy
+from gpuanat.core.titles import late_rank_text
 
 
 def across_ranks(
@@ -49,7 +50,7 @@ def across_ranks(
                 transfer_ns=float(matched.transfer_ns[compared].sum()),
                 late_rank=late,
             )
-            levers = communication_levers(log, lost, taxonomy, _late_rank_evidence(late))
+            levers = communication_levers(log, lost, taxonomy, late_rank_text(late) if late else "")
             found[place] = structs.replace(
                 profiles[place],
                 communication=communication,
@@ -63,13 +64,6 @@ def _doing(late: MatchedCollectives, taxonomy: Taxonomy) -> str | None:
     cause = max(excess, key=excess.__getitem__, default=None)
     least_ns = taxonomy.threshold("straggler_explained_share") * sum(excess.values())
     return cause if cause and cause != "other" and excess[cause] >= least_ns else None
-
-
-def _late_rank_evidence(late: LateRank | None) -> str:
-    if late is None:
-        return ""
-    why = f", which spends more time on {CAUSE_TITLES[late.doing]}" if late.doing else ""
-    return f"the longest wait is for {late.title}{why}"
 
 
 def _rank_title(profile: ProfileFindings) -> str:

@@ -115,8 +115,8 @@ class EvidenceWriter:
         yield from self._busiest(row, verdict)
         if verdict.step == "ridge":
             yield (
-                f"below both roofs, so the side of the ridge decides; "
-                f"{units.speedup(100 / max(row['busiest_pct'], 1e-3))} to the roof"
+                "it is below both roofs, so its FLOPs per byte decide the verdict; "
+                f"its roof is {units.speedup(100 / max(row['busiest_pct'], 1e-3))} higher"
             )
         elif (
             verdict.step == "busy" and "compute_side_pct" not in row and verdict.basis == "measured"
@@ -170,7 +170,7 @@ class EvidenceWriter:
         text = units.counted(row["blocks"], "block") if "blocks" in row else "the grid"
         if "units" in row:
             text += f" for {units.counted(row['units'], self.sm)}"
-        if "waves" not in row:
+        if not row.get("waves"):  # an export rounds a tiny share to 0
             return text
         return f"{text}: {units.share(row['waves'])} of what the GPU can run at once"
 
@@ -185,7 +185,7 @@ class EvidenceWriter:
         if {"dram_bytes", "flops"} & row.keys() and "busiest_pct" not in row:
             if "time_ns" not in row:
                 return "it has counts but no duration, so its rates are unknown"
-            return "the device's peaks are unknown; name it with --device"
+            return "the device's peaks are unknown (name it with --device)"
         if row.get("modelled") and "flops_per_s" not in row:
             return "its FLOPs cannot be counted, and its bytes are only a lower limit"
         if {"busiest_pct", "sm_pct"} & row.keys():

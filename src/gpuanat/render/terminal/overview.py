@@ -19,6 +19,8 @@ _WIDE_ONLY = ("first lever", "calls")
 def overview(report: Report, by: By, top: int, width: int) -> RenderableType:
     """Every profile, and the batch's `top` costliest rows; 0 means all."""
     parts: list[RenderableType] = []
+    if lines := straggler_lines(report):
+        parts += [heading("Stragglers"), labelled(("-", line) for line in lines), Text()]
     wide = width >= _WIDE
     for title, rows, note in sections(report, by, top, wide):
         columns = [name for name in rows[0] if wide or name not in _WIDE_ONLY]
@@ -26,6 +28,4 @@ def overview(report: Report, by: By, top: int, width: int) -> RenderableType:
         for row in rows:
             grid.add_row(*((bound_text if c == "bound" else plain)(row[c]) for c in columns))
         parts += [heading(title), grid, *([plain(note, "dim")] if note else []), Text()]
-    if lines := straggler_lines(report):
-        parts += [heading("Stragglers"), labelled(("-", line) for line in lines)]
     return Group(*parts)

@@ -10,8 +10,7 @@ from gpuanat.core import units
 from gpuanat.core.errors import Notice
 from gpuanat.core.results.findings import Findings, ProfileFindings
 from gpuanat.core.results.overview import Job, Report, Straggler
-from gpuanat.core.results.steps import CAUSE_TITLES
-from gpuanat.core.titles import profile_title
+from gpuanat.core.titles import late_rank_text, profile_title
 
 _CAUSES = {
     "kernels": "its own kernels take {} longer",
@@ -23,7 +22,8 @@ _CAUSES = {
 def common_folder(profiles: Sequence[ProfileFindings]) -> str:
     """The folder that all sources begin with, with its last separator."""
     start = os.path.commonprefix([profile.source.rstrip(os.sep) for profile in profiles])  # noqa: RUF071
-    return start[: start.rfind(os.sep) + 1]
+    folder = start[: start.rfind(os.sep) + 1]
+    return "" if folder == os.sep else folder
 
 
 def titles(profiles: Sequence[ProfileFindings]) -> list[str]:
@@ -76,9 +76,8 @@ def job_lines(job: Job, names: Sequence[str]) -> list[str]:
     lines = [f"{names[one.profile]} {straggling(one, ranks)}" for one in job.stragglers]
     lines = lines or [f"None among the {ranks:,} ranks of {where(job.profiles, names)}."]
     if waiting := job.waiting:
-        late = waiting.late_rank
-        doing = f", which spends more time on {CAUSE_TITLES[late.doing]}" if late.doing else ""
-        culprit = f" The longest wait is for {late.title}{doing}." if job.stragglers else ""
+        late = late_rank_text(waiting.late_rank)
+        culprit = f" Here {late}." if job.stragglers else ""
         lines.append(
             f"In the mean rank's collectives, {units.duration(waiting.waiting_ns)} is waiting and "
             f"{units.duration(waiting.transfer_ns)} is transfer.{culprit}"

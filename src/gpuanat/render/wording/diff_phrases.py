@@ -199,10 +199,12 @@ def cells(kernel: KernelChange) -> dict[str, str]:
     speedup, by_launch = units.speedup(kernel.speedup), units.speedup(kernel.launch_speedup)
     if not (before and after):
         speedup = "gone" if before else "new"
+    elif kernel.launch_speedup and not (before.time_ns and after.time_ns):
+        speedup = "not in a step"
     elif kernel.noise and before.launches == after.launches:
-        speedup = f"noise {speedup}"
+        speedup = f"{speedup} (noise)"
     elif kernel.noise:
-        by_launch = f"noise {by_launch}"
+        by_launch = f"{by_launch} (noise)"
     return {
         "kernel": title(kernel),
         "before": units.duration(before.time_ns if before else None),
@@ -271,7 +273,7 @@ def _lever(lever: LeverOutcome, achieved: float | None) -> str:
     elif lever.outcome == "not-delivered" and not lever.moved:
         text = (
             f'"{lever.title}" was estimated at {units.speedup(lever.estimated_speedup)}; nothing '
-            f"shows that it was applied, and the kernel is no faster ({units.speedup(achieved)})."
+            f"shows that it was applied, and a launch is no faster ({units.speedup(achieved)})."
         )
     else:
         applied = f" was applied ({lever.moved}). It" if lever.moved else ""

@@ -15,6 +15,7 @@ from gpuanat.render.text import shortened
 
 _LONGEST_PATH = 30
 _LONGEST_CODE = 160
+_CHANGE_TITLES = {"went": "Gone", "stayed": "Still", "came": "New"}
 _MOST_CHANGES = 3  # of each outcome; JSON has all
 _CONVERSION = re.compile(r"(?:@\S+ )?(?:[FI]2[FI]|v_cvt_)")
 _KIND_TITLES = {
@@ -92,10 +93,10 @@ def weight(place: Place) -> str:
 def change_lines(changes: Sequence[HotspotChange]) -> list[tuple[str, str]]:
     """A labelled line for each hotspot. Waste that is counted comes before the stalls it causes."""
     lines = []
-    for outcome in ("went", "stayed", "came"):
+    for outcome, title in _CHANGE_TITLES.items():
         chosen = [change for change in changes if change.outcome == outcome]
         chosen.sort(key=lambda change: change.kind == "stall")
-        lines += [(outcome.capitalize(), _change(one)) for one in chosen[:_MOST_CHANGES]]
+        lines += [(title, _change(one)) for one in chosen[:_MOST_CHANGES]]
     return lines
 
 

@@ -132,7 +132,7 @@ def _split(times: Steps | Timeline, whole_ns: float) -> str:
     by_size = sorted(times.idle_by_cause_ns.items(), key=lambda item: -item[1])
     causes = _shares({CAUSE_TITLES[cause]: time for cause, time in by_size}, whole_ns)
     if causes and (share := times.profiler_ns / whole_ns) >= _NOTABLE_SHARE:
-        causes += f"; up to {units.share(share)} may be the profiler's"
+        causes += f"; the profiler may cause up to {units.share(share)} of all time"
     return _shares(parts, whole_ns) + (f" ({causes})" if causes else "")
 
 
