@@ -131,6 +131,9 @@ thresholds:
   kernel_gain_when_host_is_late:
     value: 0.25
     why: If the GPU next waits for the host, a faster kernel gains only where the host is faster than it was under the profiler.
+  host_bound_share:
+    value: 0.25
+    why: With this share of the time spent waiting for the host, a faster kernel saves clearly less than its share suggests.
   unrecorded_wait_gap_share:
     value: 0.1
     why: In a file without the host's calls, a gap below this share of the work before it means that the host had waited for that work.

@@ -180,3 +180,18 @@ def test_help_and_version_load_no_pandas():
         assert said in done.stdout
         assert "click" in done.stderr
         assert "pandas" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "unused"),
+    [
+        ("nvidia/a100-raw.csv", ["analysis.timeline.gaps", "analysis.levers.host", "parsers.amd"]),
+        ("amd/mi300x-counters/pmc_1", ["analysis.timeline.gaps", "analysis.levers.host"]),
+    ],
+)
+def test_a_counter_export_does_not_load_what_only_other_files_need(examples, name, unused):
+    """The start-up time depends on this, and one import at the top of a module would undo it."""
+    command = [sys.executable, "-X", "importtime", "-m", "gpuanat", "classify", examples / name]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "gpuanat.analysis.verdicts" in imported
+    assert [module for module in unused if f"gpuanat.{module}" in imported] == []

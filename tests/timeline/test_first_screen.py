@@ -35,6 +35,13 @@ def test_a_late_host_is_named_beside_the_shares_and_the_savings(screen):
         assert words not in prompt
 
 
+def test_the_json_says_when_the_host_is_a_limit(tmp_path):
+    # A pass takes 1,100 us, and the host starts the next one 3,000 us after it has issued this one.
+    late, prompt = (profile_of(loop(body), tmp_path) for body in (waiting, busy))
+    assert late["host_bound_share"] == pytest.approx(1 - 1100 / 3040, abs=0.02)
+    assert prompt["host_bound_share"] is None
+
+
 def test_the_table_says_that_it_sums_the_steps(screen):
     text = screen(loop(busy, steps=6))
     assert "Calls and times are totals of the whole trace, not of one step." in text

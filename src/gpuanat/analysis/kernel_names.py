@@ -10,6 +10,7 @@ from functools import lru_cache
 from gpuanat.core.collectives import COLLECTIVE_WORDS, is_communication_kernel
 from gpuanat.core.names import demangled, name_parts
 from gpuanat.core.taxonomy import NameRules
+from gpuanat.core.units import shortened
 
 _LONGEST = 52
 _LONGEST_TEMPLATE = 24
@@ -34,7 +35,7 @@ def short_names(names: Iterable[str], rules: NameRules) -> dict[str, str]:
             continue
         repeats: Counter[str] = Counter()
         for name, mark in zip(alike, _marks(alike), strict=True):
-            label = marked = f"{shared} [{_clipped(mark, _LONGEST_MARK)}]" if mark else shared
+            label = marked = f"{shared} [{shortened(mark, _LONGEST_MARK)}]" if mark else shared
             while label in taken:
                 repeats[marked] += 1
                 label = f"{marked} #{repeats[marked] + 1}"
@@ -58,15 +59,11 @@ def _stem(name: str, filler_words: str) -> str:
         # A generic wrapper is known by the functor that it wraps.
         filler = filler_words.split()
         telling = (w for w in _WORDS.findall(template) if len(w) > 3 and w not in filler)
-        template = next(telling, _clipped(template, _LONGEST_TEMPLATE))
+        template = next(telling, shortened(template, _LONGEST_TEMPLATE))
     if not template:
-        return _clipped(function, _LONGEST) or "(unnamed)"
+        return shortened(function, _LONGEST) or "(unnamed)"
     room = max(_LONGEST - len(function) - 2, _LONGEST_TEMPLATE)
-    return f"{_clipped(function, _LONGEST - 10)}<{_clipped(template, room)}>"
-
-
-def _clipped(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 2] + ".."
+    return f"{shortened(function, _LONGEST - 10)}<{shortened(template, room)}>"
 
 
 def _marks(alike: Sequence[str]) -> list[str]:

@@ -20,9 +20,9 @@ from gpuanat.pipeline.check import Request, run_check
 from gpuanat.pipeline.junit import replace_earlier_report
 from gpuanat.pipeline.loading import Path
 from gpuanat.render.documents import check_reports
-from gpuanat.render.documents.check_reports import subject, tally
 from gpuanat.render.notebook import check_html
 from gpuanat.render.text import printable
+from gpuanat.render.wording.check_phrases import subject, tally
 
 
 class CheckResult:

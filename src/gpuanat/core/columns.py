@@ -19,6 +19,9 @@ OP_FAMILIES = (
     "communication",
     "other",
 )
+# These do a few operations for each byte, whatever their size.
+STREAMING_FAMILIES = ("elementwise", "copy", "norm", "softmax", "reduction", "embedding")
+MULTIPLYING_FAMILIES = ("gemm", "convolution", "attention")
 
 TEXT_COLUMNS = {
     "name": "The kernel's name as the file spells it, without suffixes such as `.kd`.",
@@ -197,6 +200,9 @@ MACHINE_CODE = {
     "instruction_table": "Which of the profile's instruction tables is this launch's.",
 }
 
+# The counts that hold for the same launch in another run. Compute roofs hold only for their clock.
+PORTABLE_COUNTS = [name for name in TRAFFIC | WORK if not name.endswith("flops_per_s")]
+TIME_COLUMNS = ("time_ns", "min_time_ns", "max_time_ns", "time_stddev_ns")
 NUMBER_COLUMNS = (
     (IDENTITY | LAUNCH_SHAPE | UNIT_UTILIZATION | TRAFFIC | WORK | OCCUPANCY | STALLS | ACCESS)
     | INSTRUCTION_MIX

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+PROFILER_STEP = r"^ProfilerStep#\d+$"  # the range that PyTorch's profiler puts around each step
 # The demangler recurses, and a name's tail adds nothing that people would read.
 _LONGEST_PARSED = 8192
 _ANONYMOUS = re.compile(r"\(anonymous namespace\)::|<?unnamed>::|_GLOBAL__N_\w*::")

@@ -37,6 +37,8 @@ ELEMENT_BYTES: dict[str, float] = {
     "bool": 1,
 }
 
+FOLLOWERS = 6  # how many later operators may show a convolution's result
+
 # `Profile.operators` has a row for each call. A launch's `op_id` is the number of its row.
 OPERATOR_COLUMNS = {
     "name": "The operator's name. None for a kernel that Python launched with no operator.",

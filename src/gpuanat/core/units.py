@@ -83,3 +83,11 @@ def by_name(name: str, value: float | None) -> str:
         if name.endswith(ending):
             return in_words(value)
     return MISSING if value is None else three_digits(value)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 2]}.."
+
+
+def whole_or_none(value: float | None) -> int | None:
+    return round(value) if value is not None and math.isfinite(value) else None

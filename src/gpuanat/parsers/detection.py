@@ -10,6 +10,7 @@ from gpuanat.core.errors import EmptyProfile, GpuanatError
 from gpuanat.parsers.base import Format
 from gpuanat.parsers.crashes import find_crash
 from gpuanat.parsers.source import Source
+from gpuanat.parsers.sqlite import is_database
 
 FORMATS_REMEDY = (
     "give an export of Nsight Compute (`ncu --csv`), rocprof, Nsight Systems or the profiler of "
@@ -109,7 +110,7 @@ def require_format(source: Source) -> Format:
         return found
     if error := profiler_error(source) or other_report(source):
         raise error
-    if source.head.startswith(b"SQLite format 3"):
+    if is_database(source):
         raise GpuanatError(
             "this database is neither an export of Nsight Systems nor rocprofv3's",
             "for rocprof v1's results.db, give the results.csv beside it",

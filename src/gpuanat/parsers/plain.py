@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gpuanat.core.columns import TIME_COLUMNS
 from gpuanat.core.errors import EmptyProfile, GpuanatError, Notice
 from gpuanat.core.hardware import Device, DeviceHint
 from gpuanat.core.profile import Numbers, Profile, first_known, known_sum, launch_frame, ratio
@@ -42,12 +43,11 @@ _PIPES = {
     "fp4": ("matrix_fp4", "matrix_fp8", "matrix_fp16", "vector_fp16", "vector_fp32"),
     "int8": ("matrix_int8", "vector_fp32"),
 }
-_TIMES = ("time_ns", "min_time_ns", "max_time_ns", "time_stddev_ns")
 _IDENTIFIER = r"(?![A-Z][a-z]+\.?$)[\w.<>]+(?:::[\w.<>]+)*"  # but not `Done` or `Notes`
 _SIZES = ("bytes", "read_bytes", "written_bytes")
 _WORK_HEADING = re.compile(r"flop|byte|(?<![a-z])[kmgt]i?b(?![a-z])")
 _CELL_UNITS: dict[str, Callable[[str], float | None]] = {
-    **dict.fromkeys(_TIMES, units.time_scale),
+    **dict.fromkeys(TIME_COLUMNS, units.time_scale),
     **dict.fromkeys(_SIZES, units.size_scale),
     "bytes_per_s": units.rate_scale,
     "flops": units.flop_scale,
@@ -192,7 +192,7 @@ def _values(table: Table, cells: pd.Series[Any], meaning: Meaning) -> Numbers:
     whole = meaning.quantity in ("count", "flops", *_SIZES) and set(scales) == {1.0}
     numbers, factors = table.numbers(text, whole=whole), np.array(scales)[codes]
     unitless = np.isnan(factors) & ~np.isnan(numbers)
-    if unitless.any() and meaning.quantity not in _TIMES[1:]:
+    if unitless.any() and meaning.quantity not in TIME_COLUMNS[1:]:
         heading, first = table.spellings[str(cells.name)], int(np.argmax(unitless))
         unit = "ms" if meaning.quantity == "time_ns" else "GB/s"
         raise GpuanatError(
@@ -228,7 +228,7 @@ def _launch_columns(rows: pd.DataFrame, device: Device) -> tuple[dict[str, Any],
         return rows[quantity].to_numpy(float) if quantity in rows else np.full(len(rows), np.nan)
 
     columns: dict[str, Any] = {
-        name: given(name) for name in ("count", *_TIMES, "vector_pct", "address_pct")
+        name: given(name) for name in ("count", *TIME_COLUMNS, "vector_pct", "address_pct")
     }
     seconds = given("time_ns") / 1e9
     with np.errstate(all="ignore"):

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 from gpuanat.core.errors import Notice
 from gpuanat.core.results.comparison import Diff, KernelChange
 from gpuanat.core.results.gate import Check
-from gpuanat.render.documents import check_reports
 from gpuanat.render.text import printable
-from gpuanat.render.wording import diff_phrases, wall_phrases
+from gpuanat.render.wording import check_phrases, diff_phrases, wall_phrases
 
 _KERNELS = 20
 
@@ -34,9 +33,9 @@ def _explained(kernel: KernelChange) -> str:
 
 
 def check_html(check: Check) -> str:
-    rows = check_reports.outcome_rows(check, check.outcomes)
-    parts = [f"<p><b>{_text(check_reports.tally(check))}</b></p>"]
-    parts += [_table(check_reports.HEADER, rows)] if rows else []
+    rows = check_phrases.outcome_rows(check, check.outcomes)
+    parts = [f"<p><b>{_text(check_phrases.tally(check))}</b></p>"]
+    parts += [_table(check_phrases.HEADER, rows)] if rows else []
     return _block(parts, len(check.outcomes) - len(rows), "outcomes", check.warnings)
 
 

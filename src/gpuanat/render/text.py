@@ -23,10 +23,6 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 2]}.."
-
-
 def markdown(text: str) -> str:
     def escaped(match: re.Match[str]) -> str:
         if match[2]:

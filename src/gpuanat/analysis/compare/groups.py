@@ -16,6 +16,7 @@ from gpuanat.analysis.operators.modules import module_labels
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
 from gpuanat.analysis.summary.breakdown import family_names
 from gpuanat.analysis.summary.kernels import Grouping, summarise
+from gpuanat.analysis.summary.operators import OUTSIDE_MODULES
 from gpuanat.core.arrays import Indices
 from gpuanat.core.baseline import KernelRecord, Snapshot
 from gpuanat.core.errors import GpuanatError
@@ -23,7 +24,6 @@ from gpuanat.core.results.comparison import DiffBy
 
 Rows = Sequence[KernelRecord]
 
-OUTSIDE = "(outside any module)"
 _COMPILED = re.compile(r"triton_\w+?_fused")
 _KERNEL_NUMBER = re.compile(r"^(triton_\w+?)_\d+$")
 # Compiling or distributing a model wraps it in these, and changes nothing else in its tree.
@@ -98,8 +98,10 @@ def _module_labels(analysis: ProfileAnalysis) -> np.ndarray:
         raise GpuanatError("it does not say which module ran", remedy, analysis.profile.source)
     paths = set(map(unwrapped, analysis.profile.launches["module"].dropna().unique())) - {""}
     known = module_labels(paths)
-    labels = _relabelled(analysis, "module", lambda path: known.get(unwrapped(path), OUTSIDE))
-    return np.where(pd.isna(labels), OUTSIDE, labels)
+    labels = _relabelled(
+        analysis, "module", lambda path: known.get(unwrapped(path), OUTSIDE_MODULES)
+    )
+    return np.where(pd.isna(labels), OUTSIDE_MODULES, labels)
 
 
 def match_groups(before: Rows, after: Rows, by: DiffBy) -> Matching:
@@ -143,7 +145,7 @@ def _operator_key(before: Rows, after: Rows) -> Callable[[KernelRecord], tuple[s
 
 def _module_key(before: Rows, after: Rows) -> Callable[[KernelRecord], tuple[str, str]]:
     def classes(name: str) -> str:
-        return "" if name == OUTSIDE else _INSTANCE.sub("", name)
+        return "" if name == OUTSIDE_MODULES else _INSTANCE.sub("", name)
 
     def ancestors(path: str) -> list[str]:
         parts = path.split("/") if path else []

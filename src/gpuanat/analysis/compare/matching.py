@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gpuanat.analysis.compare.finder import KernelFinder, Kernels
 from gpuanat.analysis.compare.snapshots import as_group
 from gpuanat.core.baseline import KernelRecord
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.names import demangled, name_parts
 
 Pair = tuple[str, str]  # globs for the old and the new name
@@ -27,7 +28,7 @@ _SETTINGS = re.compile(
 )
 _MOST_CANDIDATES = 40_000  # pairs scored for one key; past it the kernels stay unmatched
 # Families whose kernels are a library's choice, and so have other names on another GPU.
-LIBRARY_FAMILIES = ("gemm", "convolution", "attention", "communication")
+LIBRARY_FAMILIES = (*MULTIPLYING_FAMILIES, "communication")
 
 
 class Match(NamedTuple):

@@ -16,20 +16,25 @@ from gpuanat.core.columns import (
     ACCESS,
     INSTRUCTION_MIX,
     OCCUPANCY,
+    PORTABLE_COUNTS,
     STALLS,
     TEXT_COLUMNS,
-    TRAFFIC,
     UNIT_UTILIZATION,
-    WORK,
 )
 from gpuanat.core.errors import Notice
 from gpuanat.core.hardware import Device
 from gpuanat.core.profile import Mask, Profile, launch_frame, numbers
 from gpuanat.core.taxonomy import Taxonomy
 
-# The export's own compute roofs hold for its clock, not for the trace's.
-_COUNTS = [name for name in TRAFFIC | WORK if not name.endswith("flops_per_s")]
-_COUNTERS = [*_COUNTS, *UNIT_UTILIZATION, *OCCUPANCY, *STALLS, *ACCESS, "waves", "vendor_bound"]
+_COUNTERS = [
+    *PORTABLE_COUNTS,
+    *UNIT_UTILIZATION,
+    *OCCUPANCY,
+    *STALLS,
+    *ACCESS,
+    "waves",
+    "vendor_bound",
+]
 _COUNTERS += [*INSTRUCTION_MIX, "debug_build"]
 
 GpuTraits = tuple[str | None, ...]  # the device's id, vendor and family, where each is known

@@ -13,7 +13,7 @@ import numpy as np
 from gpuanat.analysis.metrics.memory_access import WIDEST_ACCESS_BYTES
 from gpuanat.analysis.metrics.table import LaunchMetrics, or_nan
 from gpuanat.analysis.metrics.utilization import warp
-from gpuanat.analysis.verdicts.bounds import MULTIPLYING_FAMILIES
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.profile import Mask, Numbers, first_known, known_max, ratio
 
 # In the order in which they are tried.
@@ -135,7 +135,7 @@ class KernelTraits:
     def multiplies_matrices(self) -> Mask:
         """A multiply that matrix units could do. An n-body loop looks the same, but is none."""
         launches = self.launches
-        says = self.named("multiply") | launches.in_family(["gemm", "attention", "convolution"])
+        says = self.named("multiply") | launches.in_family(MULTIPLYING_FAMILIES)
         return says & self.is_a("multiply")
 
     @cached_property

@@ -17,14 +17,12 @@ import pandas as pd
 from gpuanat.analysis.operators.frames import text_values, with_launch_columns
 from gpuanat.analysis.operators.modules import shared_path
 from gpuanat.core.arrays import Indices
-from gpuanat.core.columns import TEXT_COLUMNS, TRAFFIC, WORK
+from gpuanat.core.columns import PORTABLE_COUNTS, TEXT_COLUMNS
 from gpuanat.core.profile import Mask, Numbers, Profile, numbers
 from gpuanat.core.taxonomy import Taxonomy
 
-# An export's own compute roofs hold for its clock, not for the trace's.
-_COUNTS = [name for name in TRAFFIC | WORK if not name.endswith("flops_per_s")]
 _COPIED = [
-    *_COUNTS,
+    *PORTABLE_COUNTS,
     *("op", "op_family", "op_shapes", "op_dtype"),
     *("modelled", "size_multiple", "tuned_time_ns"),
 ]

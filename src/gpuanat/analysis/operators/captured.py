@@ -17,6 +17,7 @@ import pandas as pd
 from gpuanat.analysis.kernel_names import family_of
 from gpuanat.analysis.operators import formulas
 from gpuanat.core.arrays import Indices
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.errors import Notice
 from gpuanat.core.names import demangled
 from gpuanat.core.operators import Capture
@@ -33,7 +34,6 @@ _ORDER_IN_DOUBT = Notice(
     "a graph runs on several streams, and its capture has no kernel names, so kernels that ran "
     "side by side may have each other's operators",
 )
-_HEAVY = frozenset(("gemm", "convolution", "attention"))
 
 
 def with_captured_operators(profile: Profile, taxonomy: Taxonomy) -> tuple[Profile, Counter[str]]:
@@ -149,7 +149,7 @@ class _Matcher:
                     family_of(kernel, self._taxonomy.names),
                     formulas.operator(operator).family,
                 )
-                if ran in _HEAVY and called not in (*_HEAVY, "other"):
+                if ran in MULTIPLYING_FAMILIES and called not in (*MULTIPLYING_FAMILIES, "other"):
                     return None
         return np.arange(len(names))
 

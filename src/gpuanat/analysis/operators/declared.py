@@ -9,6 +9,7 @@ from functools import cache
 
 from gpuanat.analysis.operators.call import Call, OperatorCost, UnknownCost, require
 from gpuanat.analysis.operators.costs import Cost
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.expressions import parse_expression
 from gpuanat.core.names import glob_pattern
 from gpuanat.core.operator_specs import (
@@ -20,7 +21,6 @@ from gpuanat.core.operator_specs import (
 )
 from gpuanat.core.operators import ELEMENT_BYTES, Argument, Tensor
 
-MULTIPLYING_FAMILIES = ("gemm", "convolution", "attention")
 _pattern = cache(glob_pattern)
 
 

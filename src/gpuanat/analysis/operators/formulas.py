@@ -19,6 +19,7 @@ from gpuanat.analysis.operators import (
     streaming,
 )
 from gpuanat.analysis.operators.call import Call, OperatorCost, UnknownCost
+from gpuanat.core.collectives import COLLECTIVE_WORDS
 from gpuanat.core.hardware import Device
 from gpuanat.core.hlo import PREFIX as XLA_PREFIX
 from gpuanat.core.operator_specs import OperatorSpec
@@ -81,8 +82,6 @@ _BUILT_IN: tuple[tuple[str, str, Formula | None], ...] = (
 )
 # Frames of the autograd engine and the compiler, whose tensors say nothing of any one kernel.
 _WRAPPER = re.compile(r"autograd::engine|Compiled|Torch-?Dynamo|Checkpoint|\w+Backward\d+$")
-# A collective's time goes to the links and to waiting, whatever its tensors hold.
-_COLLECTIVE = re.compile(r"(?<![a-z])(all_?(reduce|gather|to_?all)|reduce_?scatter)")
 _TF32_KERNEL = re.compile(
     r"tf32|xf32|tensorop_s|s168\d*(gemm|fprop|dgrad|wgrad)|_S_MX_|fmha_cutlass"
 )
@@ -106,7 +105,8 @@ def operator(full_name: str) -> Operator:
     if experts.OPERATOR.fullmatch(name):
         return Operator("gemm", experts.expert_multiply)
     if name == full_name:
-        if _WRAPPER.match(name) or _COLLECTIVE.search(name):
+        # A collective's time goes to the links and to waiting, whatever its tensors hold.
+        if _WRAPPER.match(name) or COLLECTIVE_WORDS.search(name.lower()):
             return Operator("other", None)
         return Operator(opaque.named_family(name), opaque.custom_operator)
     if name in streaming.OPERANDS or name.removesuffix("_") in streaming.OPERANDS:

@@ -10,6 +10,7 @@ from operator import mul
 from gpuanat.analysis.operators import costs
 from gpuanat.analysis.operators.call import Call, OperatorCost, UnknownCost, require
 from gpuanat.analysis.operators.costs import Cost
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.operators import ELEMENT_BYTES, Tensor
 
 # A name only picks the family. The first match wins.
@@ -22,7 +23,6 @@ _FAMILY_WORDS = {
     "norm": r"norm(?!al)",
     "softmax": r"softmax",
 }
-_HEAVY = ("attention", "gemm", "convolution")
 
 
 def named_family(name: str) -> str:
@@ -35,7 +35,7 @@ def named_family(name: str) -> str:
 def triton_family(name: str) -> str:
     """A compiled kernel's name lists the operators near it too, so its prefix comes first."""
     if name.startswith("triton_tem"):
-        return family if (family := named_family(name)) in _HEAVY else "gemm"
+        return family if (family := named_family(name)) in MULTIPLYING_FAMILIES else "gemm"
     if name.startswith(("triton_poi", "triton_for")):
         return "elementwise"
     if "softmax" in name:
@@ -106,7 +106,7 @@ def custom_operator(call: Call) -> OperatorCost:
     largest, *others = sorted(tensors, key=lambda tensor: -tensor.bytes)
     read = sum(tensor.bytes for tensor in tensors)
     alone = largest is tensors[0] and all(8 * tensor.bytes < largest.bytes for tensor in others)
-    if alone and family not in (*_HEAVY, "embedding"):
+    if alone and family not in (*MULTIPLYING_FAMILIES, "embedding"):
         note = "FLOPs unknown; its one large tensor is taken as read once and written once"
         return OperatorCost(Cost(nan, read, largest.bytes), largest.dtype, note=note, rough=True)
     note = "FLOPs unknown; bytes are a floor, with each tensor counted once"

@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gpuanat.analysis.operators.call import Call, OperatorCost
 from gpuanat.analysis.operators.formulas import Formulas, choose_pipe
 from gpuanat.analysis.operators.frames import text_values, with_launch_columns
 from gpuanat.analysis.operators.timing.tuned import tuned_times_ns
-from gpuanat.core.arrays import Indices, picked, texts
+from gpuanat.core.arrays import Indices, contains, picked, texts
 from gpuanat.core.hardware import Device
 from gpuanat.core.operators import Argument, describe_shapes
 from gpuanat.core.profile import Numbers, Profile, numbers
@@ -58,7 +57,7 @@ def price_operators(profile: Profile, formulas: Formulas, taxonomy: Taxonomy) ->
     families = texts([formulas.family(name) for name in names])
     family = picked(picked(families, codes), rows)
     communicates = text_values(launches, "op_family") == "communication"
-    converts = (family == "convolution") & _named(launches, LAYOUT_CONVERSION)
+    converts = (family == "convolution") & contains(launches["name"], LAYOUT_CONVERSION)
     family[converts], family[communicates] = "copy", "communication"
 
     longest, group, time_ns = _grouped(np.where(communicates | converts, -1, rows), launches)
@@ -215,8 +214,3 @@ def _cost_columns(priced: list[_PricedCall], group: Indices, longest: Indices) -
         f"{pipe}_flops": picked(np.where(pipe_of == pipe, flops, np.nan), carrier)
         for pipe in set(pipes) - {None}
     }
-
-
-def _named(launches: pd.DataFrame, pattern: re.Pattern[str]) -> NDArray[np.bool_]:
-    codes, names = pd.factorize(launches["name"])
-    return np.array([*(bool(pattern.search(name)) for name in names), False])[codes]

@@ -13,8 +13,8 @@ from gpuanat.analysis.predict import pipes
 from gpuanat.analysis.predict.gpu import moved_flops
 from gpuanat.analysis.predict.result import Projection, scaled_like_same_grid
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
-from gpuanat.analysis.verdicts.bounds import STREAMING_FAMILIES
 from gpuanat.core import columns
+from gpuanat.core.columns import STREAMING_FAMILIES
 from gpuanat.core.hardware import Device
 from gpuanat.core.profile import Mask, Numbers, first_known, known_sum, ratio
 from gpuanat.core.results.model import Offload

@@ -20,7 +20,7 @@ from gpuanat.analysis.predict import pipes
 from gpuanat.analysis.predict.multiplies import multiply_factors, same_family
 from gpuanat.analysis.predict.result import Projection, scaled_like_same_grid
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
-from gpuanat.analysis.verdicts.bounds import MULTIPLYING_FAMILIES
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.errors import Notice
 from gpuanat.core.hardware import PIPES, Device
 from gpuanat.core.profile import Mask, Numbers, first_known, known_max, known_sum, ratio

@@ -16,11 +16,10 @@ from gpuanat.analysis.predict.result import Projection
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
 from gpuanat.analysis.timeline.spans import Spans
 from gpuanat.analysis.timeline.work import ranges_of
+from gpuanat.core.columns import TIME_COLUMNS
 from gpuanat.core.errors import Notice
 from gpuanat.core.hardware import Device
 from gpuanat.core.profile import Numbers, Profile, first_known, ratio
-
-_TIMES = ("time_ns", "min_time_ns", "max_time_ns", "time_stddev_ns")
 
 
 def is_same(source: Device, target: Device) -> bool:
@@ -93,7 +92,7 @@ def projected_profile(before: ProfileAnalysis, projection: Projection, target: D
     old = measured.launches
     factor = first_known(ratio(projection.time_ns, old["time_ns"].to_numpy()), 1.0)
     changed = {name: new for name, new in projection.columns.items() if new is not None}
-    changed |= {name: old[name].to_numpy() * factor for name in _TIMES if name in old}
+    changed |= {name: old[name].to_numpy() * factor for name in TIME_COLUMNS if name in old}
     launches = old.drop(columns=list(projection.columns), errors="ignore").assign(**changed)
     transfers = measured.transfers
     copy_ns = transfers["time_ns"].astype(float) * _copy_factors(transfers, projection)

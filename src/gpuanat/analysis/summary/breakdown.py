@@ -11,7 +11,7 @@ from gpuanat.analysis.metrics.table import sums
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
 from gpuanat.analysis.summary.kernels import summed_times
 from gpuanat.analysis.summary.workload import label_workload
-from gpuanat.analysis.timeline.phases import OUTSIDE, phase_groups
+from gpuanat.analysis.timeline.phases import OUTSIDE_RANGES, phase_groups
 from gpuanat.core.arrays import Indices
 from gpuanat.core.results.findings import BOUNDS, Part, Workload
 
@@ -76,4 +76,4 @@ def families(analysis: ProfileAnalysis) -> list[Part]:
 
 def phases(analysis: ProfileAnalysis) -> list[Part]:
     codes, names = phase_groups(analysis.profile)
-    return [] if names == [OUTSIDE] else _parts(analysis, codes, names, with_gaps=True)
+    return [] if names == [OUTSIDE_RANGES] else _parts(analysis, codes, names, with_gaps=True)

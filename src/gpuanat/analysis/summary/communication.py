@@ -18,6 +18,7 @@ from gpuanat.core.results.steps import (
     CollectiveGroup,
     Communication,
 )
+from gpuanat.core.units import whole_or_none
 
 if TYPE_CHECKING:
     from gpuanat.analysis.timeline.collectives import CollectiveLog
@@ -55,8 +56,8 @@ def with_collectives(
             continue
         collective = Collective(
             kind=log.kind[at],
-            bytes=_whole(log.bytes[at]),
-            ranks=_whole(log.ranks[at]),
+            bytes=whole_or_none(log.bytes[at]),
+            ranks=whole_or_none(log.ranks[at]),
             bus_bytes_per_s=_known(rates[at]),
             peak_bytes_per_s=_known(log.peak_bytes_per_s[at]),
             exposed_ns=float(split.exposed_ns[log.launch[members]].sum()) if split else None,
@@ -92,7 +93,7 @@ def communication_findings(analysis: ProfileAnalysis) -> Communication | None:
         return None
     members: dict[tuple[str | None, int | None], list[int]] = defaultdict(list)
     for row in np.flatnonzero(log.counted).tolist():
-        members[log.kind[row], _whole(log.ranks[row])].append(row)
+        members[log.kind[row], whole_or_none(log.ranks[row])].append(row)
     groups = [_group(log, *key, np.array(rows)) for key, rows in members.items()]
     return Communication(
         time_ns=sum(group.time_ns for group in groups),
@@ -111,7 +112,7 @@ def _group(
     return CollectiveGroup(
         kind=kind,
         ranks=ranks,
-        bytes=_whole(log.bytes[sized].mean()) if len(sized) else None,
+        bytes=whole_or_none(log.bytes[sized].mean()) if len(sized) else None,
         bus_bytes_per_s=rate,
         peak_bytes_per_s=_known(log.peak_bytes_per_s[rows].min()),
         exposed_ns=float(log.exposed_ns[rows].sum()),
@@ -136,7 +137,3 @@ def with_communication_levers(analysis: ProfileAnalysis, levers: list[Lever]) ->
 
 def _known(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
-
-
-def _whole(value: float) -> int | None:
-    return round(value) if math.isfinite(value) else None

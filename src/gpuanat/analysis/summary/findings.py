@@ -16,7 +16,7 @@ from gpuanat.analysis.summary import breakdown, operators
 from gpuanat.analysis.summary.communication import communication_findings, with_communication_levers
 from gpuanat.analysis.summary.kernels import Grouping, summarise, tidy_ns
 from gpuanat.analysis.summary.launch_rows import LaunchRows
-from gpuanat.analysis.summary.steps import step_findings
+from gpuanat.analysis.summary.steps import host_bound_share, step_findings
 from gpuanat.analysis.summary.workload import pooled_levers, ranked
 from gpuanat.analysis.timeline.phases import NO_PHASES_REMEDY, phase_groups
 from gpuanat.analysis.warnings import warnings
@@ -53,6 +53,7 @@ def profile_findings(
     bases = sums(analysis.verdicts.basis.astype(np.intp), launches.weight, len(BASES))
     doubtful = np.equal(analysis.verdicts.confidence, CONFIDENCES.index("low"))
     timed = launches.known("time_ns").any()
+    timeline, steps = time_split.timeline if time_split else None, step_findings(analysis)
     return ProfileFindings(
         source=profile.source,
         format=profile.format,
@@ -62,8 +63,8 @@ def profile_findings(
         device=device_info(profile.device),
         launches=round(launches["count"].sum()),
         kernel_time_ns=tidy_ns(float(np.nansum(launches.total_ns))) if timed else None,
-        timeline=time_split.timeline if time_split else None,
-        steps=step_findings(analysis),
+        timeline=timeline,
+        steps=steps,
         communication=communication_findings(analysis),
         workload=breakdown.whole_workload(analysis),
         levers=_profile_levers(analysis, kernels),
@@ -71,6 +72,7 @@ def profile_findings(
         warnings=warnings(analysis),
         basis_shares=dict(zip(BASES, (bases / analysis.total_weight).tolist(), strict=True)),
         doubtful_share=float(launches.weight[doubtful].sum() / analysis.total_weight),
+        host_bound_share=host_bound_share(steps or timeline, launches.taxonomy),
         slow_operators=operators.slow_operators(analysis),
         families=breakdown.families(analysis),
         phases=phases,

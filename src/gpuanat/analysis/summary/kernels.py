@@ -22,6 +22,7 @@ from gpuanat.core.arrays import Indices
 from gpuanat.core.columns import CORE_METRICS, METRICS
 from gpuanat.core.profile import Numbers
 from gpuanat.core.results.findings import BOUNDS, Kernel, ShapeSplit
+from gpuanat.core.units import whole_or_none
 
 _MOST_SHAPES = 8
 _OPERATOR_COUNTS = ("_bytes", "flops")
@@ -105,7 +106,7 @@ def kernel_rows(
             Kernel(
                 name=grouping.names[code],
                 short_name=grouping.short_names[code],
-                id=_whole(row.get("id")),
+                id=whole_or_none(row.get("id")),
                 launches=round(counts[code]),
                 time_ns=times[code],
                 share=float(weights[code] / analysis.total_weight),
@@ -125,10 +126,6 @@ def kernel_rows(
             )
         )
     return kernels
-
-
-def _whole(value: float | None) -> int | None:
-    return None if value is None or math.isnan(value) else round(value)
 
 
 def summed_times(analysis: ProfileAnalysis, codes: Indices) -> list[float | None]:
@@ -185,8 +182,8 @@ def _shape_splits(analysis: ProfileAnalysis, codes: Indices) -> dict[int, list[S
     for code, blocks, threads, bound, limiter, count, time in costliest.to_numpy().tolist():
         splits.setdefault(int(code), []).append(
             ShapeSplit(
-                blocks=_whole(blocks),
-                threads_per_block=_whole(threads),
+                blocks=whole_or_none(blocks),
+                threads_per_block=whole_or_none(threads),
                 launches=round(count),
                 time_ns=None if math.isnan(time) else tidy_ns(time),
                 bound=BOUNDS[int(bound)],

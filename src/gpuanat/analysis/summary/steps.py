@@ -10,7 +10,9 @@ from gpuanat.analysis.metrics.table import LaunchMetrics
 from gpuanat.analysis.profile_analysis import ProfileAnalysis
 from gpuanat.core.hardware import PIPES
 from gpuanat.core.profile import Mask, first_known
-from gpuanat.core.results.steps import StepKind, Steps
+from gpuanat.core.results.findings import Timeline
+from gpuanat.core.results.steps import HOST_CAUSES, StepKind, Steps
+from gpuanat.core.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
     from gpuanat.analysis.timeline.step_breakdown import StepBreakdown
@@ -51,6 +53,14 @@ def step_findings(analysis: ProfileAnalysis) -> Steps | None:
         profiler_ns=time_split.profiler_ns(time_split.counted_gaps) / steps.count,
         kinds=_kinds(steps),
     )
+
+
+def host_bound_share(times: Steps | Timeline | None, taxonomy: Taxonomy) -> float | None:
+    """The share of the time in which the GPU waits for the host, if the host is a limit."""
+    if times is None:
+        return None
+    share = sum(times.idle_by_cause_ns[cause] for cause in HOST_CAUSES) / times.counted_ns
+    return share if share >= taxonomy.threshold("host_bound_share") else None
 
 
 def _flop_rate(

@@ -10,13 +10,13 @@ import pandas as pd
 
 from gpuanat.analysis.timeline.spans import following_launch
 from gpuanat.core.arrays import Indices
-from gpuanat.core.names import glob_pattern
+from gpuanat.core.names import PROFILER_STEP, glob_pattern
 from gpuanat.core.profile import Profile, numbers
 
-OUTSIDE = "(outside any range)"
+OUTSIDE_RANGES = "(outside any range)"
 NO_PHASES_REMEDY = "mark them with NVTX or ROCTX ranges, or torch.profiler.record_function"
 _COLLECTIVE = re.compile(r"nccl[:A-Z]")  # the library's own range around one launch
-_STEP = re.compile(r"ProfilerStep#\d+")
+_STEP = re.compile(PROFILER_STEP)
 
 
 def _paths(profile: Profile) -> tuple[Indices, list[list[str]]]:
@@ -34,11 +34,11 @@ def phase_groups(profile: Profile) -> tuple[Indices, list[str]]:
     """
     codes, paths = _paths(profile)
     if paths == [[]] and len(codes):
-        return codes, [OUTSIDE]
+        return codes, [OUTSIDE_RANGES]
     paths = [[name for name in path if not _COLLECTIVE.match(name)] for path in paths]
     marked = [[name for name in path if not _STEP.fullmatch(name)] for path in paths]
     labels = _first_fork(marked)
-    if len({label for label in labels if label != OUTSIDE}) < 2:
+    if len({label for label in labels if label != OUTSIDE_RANGES}) < 2:
         by_step = _first_fork(paths)
         labels = by_step if len(set(by_step)) > len(set(labels)) else labels
     groups, names = pd.factorize(np.array(labels, dtype=object)[codes])
@@ -51,7 +51,7 @@ def _first_fork(paths: list[list[str]]) -> list[str]:
         depth += 1
     if not names:
         depth = 0
-    return [path[: depth + 1][-1] if path else OUTSIDE for path in paths]
+    return [path[: depth + 1][-1] if path else OUTSIDE_RANGES for path in paths]
 
 
 def range_names(profile: Profile) -> list[str]:

@@ -17,6 +17,7 @@ from gpuanat.analysis.metrics.table import LaunchMetrics
 from gpuanat.analysis.timeline.host import HostEvents
 from gpuanat.analysis.timeline.work import COLLECTIVE, GRAPH, HOST_COPY, KERNEL, GpuWork
 from gpuanat.core.arrays import Indices
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.profile import Numbers
 
 _LEAST_OCCURRENCES = 3  # which make two cycles, the fewest that can be compared
@@ -148,7 +149,7 @@ class _Sequence:
         names = {launches.names[kernel] for kernel in launches.kernel[cycle].tolist()}
         names |= set(filter(None, launches.texts("op", cycle)))
         is_whole_pass = re.compile(launches.taxonomy.traces.once_in_a_pass, re.IGNORECASE).search
-        multiplies = launches.in_family(["gemm", "convolution", "attention"])[cycle]
+        multiplies = launches.in_family(MULTIPLYING_FAMILIES)[cycle]
         return bool(multiplies.any()) and not any(map(is_whole_pass, names))
 
     def is_finer_loop(self, anchors: Indices) -> bool:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gpuanat.analysis.metrics.table import LaunchMetrics
 from gpuanat.analysis.metrics.utilization import COMPUTE_UNITS, MEMORY_UNITS, shared_part_of_l1
 from gpuanat.core.arrays import Indices
-from gpuanat.core.columns import STALLS, TRAFFIC, UNIT_UTILIZATION, WORK
+from gpuanat.core.columns import STALLS, STREAMING_FAMILIES, TRAFFIC, UNIT_UTILIZATION, WORK
 from gpuanat.core.profile import Mask, Numbers, first_known, known_max
 from gpuanat.core.results.findings import BASES, BOUNDS, CONFIDENCES
 
@@ -31,9 +31,6 @@ LATENCY_LIMITERS = (
 LIMITERS = (None, *COMPUTE_UNITS, *MEMORY_UNITS, *LATENCY_LIMITERS)
 # The steps of the decision, in the order in which they are tried.
 STEPS = ("failed", "collective", "mixed", "busy", "one-way", "idle", "brief", "ridge", "undecided")
-# These do a few operations for each byte, whatever their size.
-STREAMING_FAMILIES = ("elementwise", "copy", "norm", "softmax", "reduction", "embedding")
-MULTIPLYING_FAMILIES = ("gemm", "convolution", "attention")
 
 _COMPUTE, _MEMORY, _LATENCY, _MIXED, _UNKNOWN = range(len(BOUNDS))
 _LOW, _MEDIUM, _HIGH = range(len(CONFIDENCES))

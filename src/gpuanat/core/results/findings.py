@@ -231,6 +231,8 @@ class ProfileFindings(Finding, frozen=True, kw_only=True):
     warnings: list[Notice]
     basis_shares: dict[str, float] = {}  # of kernel time: measured, modelled and timing
     doubtful_share: float = 0.0  # of kernel time: unknown, or of low confidence
+    # The share of a step, or of the timeline, in which the GPU waits for the host; null if small.
+    host_bound_share: float | None = None
     slow_operators: list[SlowOperator] = []  # by the time that they lose
     families: list[Part] = []
     phases: list[Part] = []

@@ -16,6 +16,7 @@ GAP_CAUSES = (
     "host-compute",
     "communication",
 )
+HOST_CAUSES = tuple(cause for cause in GAP_CAUSES if cause not in ("communication", "other"))
 # The causes of idle time in words, and the GPU's work that can make a rank late.
 CAUSE_TITLES = {
     "launch": "launch overhead",
@@ -65,6 +66,12 @@ class Steps(Struct, frozen=True, kw_only=True):
     idle_by_cause_ns: dict[str, float]
     profiler_ns: float  # the part of the idle time that may be the profiler's own
     kinds: list[StepKind] = []
+
+    @property
+    def counted_ns(self) -> float:
+        """The mean step, of which shares are taken; never 0."""
+        busy_ns = self.kernel_ns + self.graph_ns + self.communication_ns + self.copy_ns
+        return (busy_ns + self.idle_ns) or 1.0
 
 
 class Collective(Struct, frozen=True, kw_only=True):

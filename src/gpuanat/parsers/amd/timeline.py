@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gpuanat.core.arrays import contains
 from gpuanat.core.columns import RANGE_COLUMNS, TRANSFER_COLUMNS
 from gpuanat.core.errors import Notice
 from gpuanat.core.nesting import enclosing_paths
@@ -71,9 +72,9 @@ class _HipCalls:
 def build_timeline(run: Pass) -> RunTimeline:
     launches = run.launches
     traced = _NO_CALLS if run.activity.calls is None else _sound(run.activity.calls)
-    markers = traced[_are(traced["domain"], _MARKER) & (traced["end"] > traced["start"])]
-    hip = traced[_are(traced["domain"], _HIP)]
-    waits = hip[_are(hip["name"], HOST_WAIT)]
+    markers = traced[contains(traced["domain"], _MARKER) & (traced["end"] > traced["start"])]
+    hip = traced[contains(traced["domain"], _HIP)]
+    waits = hip[contains(hip["name"], HOST_WAIT)]
     copies = _own_copies(run)
     timed = launches["time_fault"].to_numpy() == 0
     start, queued = (np.where(timed, launches[key], 0) for key in ("start", "queued"))
@@ -87,7 +88,9 @@ def build_timeline(run: Pass) -> RunTimeline:
     columns: dict[str, Any] = {
         "start_ns": start_ns,
         "call_ns": call_ns,
-        "in_graph": calls.lookup(_are(calls.rows["name"], _GRAPH_LAUNCH), launches["correlation"]),
+        "in_graph": calls.lookup(
+            contains(calls.rows["name"], _GRAPH_LAUNCH), launches["correlation"]
+        ),
     }
     if len(markers):
         columns["phase"] = _phases(launches, markers, calls, call_ns, start_ns)
@@ -105,13 +108,13 @@ def build_timeline(run: Pass) -> RunTimeline:
 def _host_events(
     traced: pd.DataFrame, launches: pd.DataFrame, calls: _HipCalls
 ) -> pd.DataFrame | None:
-    names, is_hip = traced["name"], _are(traced["domain"], _HIP)
+    names, is_hip = traced["name"], contains(traced["domain"], _HIP)
     ran_nothing = ~traced["correlation"].isin(launches["correlation"]).to_numpy()
     kinds = {
-        "annotation": _are(traced["domain"], _MARKER) & (traced["end"] > traced["start"]),
-        "operator": _are(traced["domain"], _RCCL),
-        "wait": is_hip & _are(names, HOST_WAIT),
-        "empty-graph": is_hip & _are(names, _GRAPH_LAUNCH) & ran_nothing,
+        "annotation": contains(traced["domain"], _MARKER) & (traced["end"] > traced["start"]),
+        "operator": contains(traced["domain"], _RCCL),
+        "wait": is_hip & contains(names, HOST_WAIT),
+        "empty-graph": is_hip & contains(names, _GRAPH_LAUNCH) & ran_nothing,
         "call": is_hip,
     }
     codes = np.select([*map(np.asarray, kinds.values())], list(range(len(kinds))), -1)
@@ -129,12 +132,6 @@ def _host_events(
 
 def _sound(spans: pd.DataFrame) -> pd.DataFrame:
     return spans[(spans["start"] > 0) & (spans["end"] >= spans["start"])]
-
-
-def _are(cells: pd.Series[Any], pattern: re.Pattern[str]) -> Mask:
-    codes, distinct = pd.factorize(cells)
-    found = [bool(pattern.search(str(cell))) for cell in np.asarray(distinct)]
-    return np.asarray(np.array([*found, False])[codes])
 
 
 def _earliest(*columns: pd.Series[Any] | Integers) -> int:

@@ -10,7 +10,7 @@ from math import isnan, nan
 import msgspec
 import numpy as np
 
-from gpuanat.core.arrays import texts
+from gpuanat.core.arrays import contains, texts
 from gpuanat.core.errors import GpuanatError, Notice
 from gpuanat.core.hardware import DeviceHint
 from gpuanat.core.profile import Numbers, Profile, first_known, launch_frame, ratio
@@ -120,4 +120,4 @@ def _columns(
         known = np.full(len(names), iterations if iterations >= 1 else nan)
         count = np.clip(first_known(known, np.round(ratio(total_ms, mean_ms)), 1.0), 1, 2**53)
         columns = {"name": texts(names), "count": count, "time_ns": total_ms * 1e6 / count}
-    return activity.kernel_columns(activity.rows_of(columns, ~activity.matching(names, _COPY)))
+    return activity.kernel_columns(activity.rows_of(columns, ~contains(names, _COPY)))

@@ -21,7 +21,7 @@ _SENTENCE = re.compile(r" *+(?:\S++ ++){3,}\S*?[a-z)]\.")
 _COLUMN_GAP = re.compile(r" {2,}|\t")
 _DECIMALS = re.compile(r"[.,](\d++)$")
 _ELLIPSES = ("...", "\u2026")
-_TIMESTAMP_DIGITS = 10
+TIMESTAMP_DIGITS = 10
 
 
 def doubt(line: int) -> Notice:
@@ -61,7 +61,7 @@ def is_whole_row(line: str, above: Sequence[str], separator: str, width: int = 0
         if not cells[last] and not line.endswith('"'):
             return not any(row[last] for row in alike)
     column = [row[last] for row in rows if len(row) == len(cells) and row[last]]
-    if not column and last and len(cells[last - 1]) >= _TIMESTAMP_DIGITS:
+    if not column and last and len(cells[last - 1]) >= TIMESTAMP_DIGITS:
         column = [cells[last - 1]]  # in a table of one row, the timestamp beside it
     return line.endswith('"') or _is_whole_cell(cells[last], column)
 
@@ -118,6 +118,6 @@ def _is_whole_number(cell: str, column: Sequence[str]) -> bool:
     if cell == "0":
         return bool(column) and all(map(str.isdigit, column))
     if cell.isdigit():
-        return len(cell) >= _TIMESTAMP_DIGITS and {len(other) for other in column} == {len(cell)}
+        return len(cell) >= TIMESTAMP_DIGITS and {len(other) for other in column} == {len(cell)}
     decimals = {len(found[1]) if (found := _DECIMALS.search(x)) else 0 for x in (cell, *column)}
     return len(column) > 2 and len(decimals) == 1 and decimals.isdisjoint({0, 3})

@@ -9,7 +9,7 @@ import numpy as np
 from gpuanat.core.profile import Mask
 from gpuanat.parsers.text.grid import Grid
 from gpuanat.parsers.text.headers import Header, split_cells, unwrapped
-from gpuanat.parsers.text.last_line import has_open_bracket
+from gpuanat.parsers.text.last_line import TIMESTAMP_DIGITS, has_open_bracket
 from gpuanat.parsers.text.numbers import is_number
 
 _LOG_LINE = re.compile(rb'"?(==\w+==|# )')
@@ -17,7 +17,6 @@ _RULE_CHARACTERS = b' -=:+"'
 # A row of sums that someone added in a spreadsheet. In lower case it could be a kernel's name.
 _SUM_ROW = re.compile(rb'[,;\t|" *]*+(Grand [Tt]otal|Totals?|TOTALS?)[:"* ]*+[,;\t|]')
 _OPEN_QUOTE = -1
-_TIMESTAMP_DIGITS = 10
 # A spreadsheet pads a log line to the table's width. With this many cells filled it is a row.
 _FILLED_CELLS = 4
 _SAMPLE_ROWS = 200
@@ -170,7 +169,7 @@ class Layout:
                 and not row_before.endswith(self._separator)
                 and len(cells) == len(before)
             )
-        timestamp = before[-1].isdigit() and len(before[-1]) >= _TIMESTAMP_DIGITS
+        timestamp = before[-1].isdigit() and len(before[-1]) >= TIMESTAMP_DIGITS
         is_time = re.search("timestamp|ns$|_ts$", self._header.keys[-1])
         return bool(timestamp and is_time and self._min_filled > 1) and len(cells[-1]) < len(
             before[-1]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gpuanat.core.arrays import Texts, picked, texts
+from gpuanat.core.arrays import each_distinct, picked, texts
 from gpuanat.core.collectives import is_communication_kernel
 from gpuanat.core.columns import RANGE_COLUMNS, TRANSFER_COLUMNS
 from gpuanat.core.errors import Notice
@@ -22,17 +22,8 @@ from gpuanat.core.units import counted
 # every profile. Starts count from any one moment, and are NaN where the trace wrote a zero.
 Columns = dict[str, NDArray[Any]]
 
+_AMD_TARGETS = {(9, 4): "gfx942", (9, 5): "gfx950"}  # several targets report 9.0
 _DIRECTION = re.compile(r"\b([HDAP])(?:to|(?:ost|evice|rray|eer)[- ][tT]o[- ])([HDAP])")
-
-
-def each_distinct(values: Sequence[Any] | NDArray[Any], convert: Callable[[Any], Any]) -> Texts:
-    """`convert` for every value, worked out once for each distinct one. None stays None."""
-    codes, distinct = pd.factorize(np.asarray(values, dtype=object))
-    return np.array([*map(convert, distinct), None], dtype=object)[codes]
-
-
-def matching(values: Sequence[Any] | NDArray[Any], pattern: str | re.Pattern[str]) -> Mask:
-    return each_distinct(values, lambda text: bool(re.search(pattern, text))).astype(bool)
 
 
 def is_communication(names: NDArray[Any]) -> Mask:
@@ -168,3 +159,8 @@ def _timing_notices(kernels: Columns, starts: Numbers) -> Iterable[Notice]:
             "durations are whole microseconds, so the values for launches under about 10 us "
             "are rough",
         )
+
+
+def compute_target(major: int, minor: int, is_amd: bool) -> str | None:
+    """HIP reports the first two digits of its target as a compute capability."""
+    return _AMD_TARGETS.get((major, minor)) if is_amd else f"{major}.{minor}"

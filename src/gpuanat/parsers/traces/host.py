@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gpuanat.core.arrays import Indices, Texts
+from gpuanat.core.arrays import Indices, Texts, contains
 from gpuanat.core.nesting import Ranges, joined_names
 from gpuanat.parsers.host_calls import HOST_WAIT
-from gpuanat.parsers.traces.activity import Columns, matching, rows_of
+from gpuanat.parsers.traces.activity import Columns, rows_of
 
 # Calls that neither start GPU work nor wait for it. They can be most of a trace's calls.
 IDLE_CALL = re.compile(r"Get|Query|Occupancy|IsCapturing|PeekAt|SetDevice|CallConfiguration")
@@ -30,14 +30,14 @@ def call_events(
     calls: Columns, transfers: Columns, transfer_calls: Indices, kernel_calls: Indices
 ) -> Columns:
     """The runtime's calls as host events. The indices give each copy's and kernel's call."""
-    waits = matching(calls["name"], HOST_WAIT)
+    waits = contains(calls["name"], HOST_WAIT)
     # A copy to pageable memory returns only when it is done, whatever its call is named; one
     # that stays on the device returns at once.
     known = transfer_calls >= 0
     blocking = (transfers["kind"] == "to-host") & (transfers["host_memory"] == "pageable")
     waits[transfer_calls[known & (transfers["kind"] == "on-device")]] = False
     waits[transfer_calls[known & blocking]] = True
-    empty_graphs = matching(calls["name"], GRAPH_LAUNCH)
+    empty_graphs = contains(calls["name"], GRAPH_LAUNCH)
     for made_by in (transfer_calls, kernel_calls):
         empty_graphs[made_by[made_by >= 0]] = False
     events = as_events(calls, "call")
@@ -63,7 +63,7 @@ def as_ranges(spans: Columns, kind: str) -> Columns:
     """Annotations that mark a profiler step get the kind `step`."""
     kinds = np.full(len(spans["name"]), kind, dtype=object)
     if kind == "annotation":
-        kinds[matching(spans["name"], STEP)] = "step"
+        kinds[contains(spans["name"], STEP)] = "step"
     kept = ("name", "start_ns", "time_ns", "process", "gpu")
     return {key: spans[key] for key in kept if key in spans} | {"kind": kinds}
 

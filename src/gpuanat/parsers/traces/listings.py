@@ -9,7 +9,7 @@ from math import nan, prod
 import numpy as np
 import pandas as pd
 
-from gpuanat.core.arrays import Texts, texts
+from gpuanat.core.arrays import Texts, contains, each_distinct, texts
 from gpuanat.core.errors import GpuanatError, Notice
 from gpuanat.core.hardware import Device, DeviceHint
 from gpuanat.core.profile import Mask, Profile, launch_frame
@@ -17,7 +17,7 @@ from gpuanat.parsers.base import Context, with_first_warning
 from gpuanat.parsers.call_counts import has_calls, impossible_count_warnings
 from gpuanat.parsers.source import Source
 from gpuanat.parsers.traces import activity
-from gpuanat.parsers.traces.activity import Columns, each_distinct, matching, rows_of
+from gpuanat.parsers.traces.activity import Columns, rows_of
 
 _NOT_A_KERNEL = r"^\[(CUDA|Unified Memory) |^$"
 _TRANSFER = r"^\[.*?[mM]em(cpy|set)"
@@ -53,7 +53,7 @@ def trace_profiles(
         "gpu": each_distinct(rows["device"], lambda label: labels[label][0]).astype(np.float64),
         "time_ns": np.round(rows["time_ns"]),
     }
-    is_kernel = ~matching(rows["name"], _NOT_A_KERNEL) & ~np.isnan(rows["blocks"])
+    is_kernel = ~contains(rows["name"], _NOT_A_KERNEL) & ~np.isnan(rows["blocks"])
     starts = np.round(rows["start_ns"])
     if _starts_are_coarse(rows, is_kernel):
         del rows["start_ns"]
@@ -64,7 +64,7 @@ def trace_profiles(
     launches = rows_of(
         {key: rows[key] for key in (*shared, "name", "id", *_GEOMETRY) if key in rows}, is_kernel
     )
-    copies = rows_of(rows, matching(rows["name"], _TRANSFER))
+    copies = rows_of(rows, contains(rows["name"], _TRANSFER))
     transfers = {key: copies[key] for key in (*shared, "bytes")} | {
         "kind": each_distinct(copies["name"], activity.transfer_kind),
         "host_memory": each_distinct(copies["memory"], activity.host_memory),
@@ -107,7 +107,7 @@ def summary_profiles(
     impossible = impossible_count_warnings(rows["name"], rows["count"], rows["time_ns"])
     warnings = [*warnings, *impossible]
     copies = copy_summary(rows)
-    rows = rows_of(rows, ~matching(rows["name"], _NOT_A_KERNEL) & has_calls(rows["count"]))
+    rows = rows_of(rows, ~contains(rows["name"], _NOT_A_KERNEL) & has_calls(rows["count"]))
     if not len(rows["name"]):
         return []
     if "blocks" not in rows and "phase" not in rows:
@@ -128,7 +128,7 @@ def summary_profiles(
 
 def copy_summary(rows: Columns) -> pd.DataFrame | None:
     """The rows of a summary that are copies or memsets; None if there are none."""
-    copies = rows_of(rows, matching(rows["name"], _TRANSFER) & has_calls(rows["count"]))
+    copies = rows_of(rows, contains(rows["name"], _TRANSFER) & has_calls(rows["count"]))
     if not len(copies["name"]):
         return None
     kinds = each_distinct(copies.pop("name"), activity.transfer_kind)

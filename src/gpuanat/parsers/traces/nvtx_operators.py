@@ -16,13 +16,12 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from gpuanat.core.operators import Argument, Tensor, sound_shape
+from gpuanat.core.operators import FOLLOWERS, Argument, Tensor, sound_shape
 from gpuanat.core.profile import Profile, launch_frame, numbers, operator_frame
 
 _FIELDS = re.compile(r", (?:seq|op_id|sizes) = ")
 _SIZES = re.compile(r", sizes = (\[[\[\]\d, ]{0,4000}\])")
 _OPERATOR = re.compile(r"\w+::|triton_|\w+Backward\d*$|record_param_comms")
-_FOLLOWERS = 6  # how many later operators may show a convolution's result
 # The first match wins. A kernel that mixes types, such as a cast, gets the narrower one.
 _TYPE_IN_KERNEL = {
     "fp8": r"e4m3|e5m2|Float8|nvjet_\w*q",
@@ -55,7 +54,7 @@ def with_nvtx_operators(profile: Profile) -> Profile:
     ]
     names = [_name(text) for text in ranges[longest]]
     nearby = [
-        _first_tensors(arguments[row + 1 : row + 1 + _FOLLOWERS]) if "conv" in name else ()
+        _first_tensors(arguments[row + 1 : row + 1 + FOLLOWERS]) if "conv" in name else ()
         for row, name in enumerate(names)
     ]
     columns: dict[str, Any] = {name: launches[name].array for name in launches.columns}

@@ -12,6 +12,7 @@ from gpuanat.core.results.findings import DeviceInfo
 _LEVELS = {"dram": "DRAM", "shared": "shared", "infinity_cache": "Infinity Cache"}
 _PIPE_FLOPS = [(pipe, f"{pipe}_flops") for pipe in PIPES]
 Metrics = Mapping[str, float | None]  # of one kernel
+_LEAST_PIPE_SHARE = 0.1  # of the FLOPs
 _SAME = 1.02  # values this close differ by a data sheet's rounding
 
 
@@ -37,7 +38,7 @@ def memory_roofs(device: DeviceInfo, kernels: Sequence[Metrics]) -> list[Roof]:
 
 def _main_pipes(kernel: Metrics) -> list[str]:
     """A pipe that does only a small part of a kernel's work is not its roof."""
-    least = 0.1 * (kernel.get("flops") or 0)
+    least = _LEAST_PIPE_SHARE * (kernel.get("flops") or 0)
     return [pipe for pipe, name in _PIPE_FLOPS if (kernel.get(name) or 0) > least]
 
 

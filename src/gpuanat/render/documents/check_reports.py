@@ -7,47 +7,18 @@ from collections import Counter
 from xml.etree import ElementTree
 
 from gpuanat.core.errors import GpuanatError, one_of_each_kind
-from gpuanat.core.results.gate import FAILED, PASSED, UNSURE, Check, Outcome
+from gpuanat.core.results.gate import FAILED, PASSED, Check, Outcome
 from gpuanat.render.ci_commands import annotation, inert_xml
 from gpuanat.render.text import markdown, markdown_table, printable
+from gpuanat.render.wording.check_phrases import HEADER, MOST_ROWS, outcome_rows, subject, tally
 
-HEADER = ["result", "kernel", "rule", "value and limit", "likely cause"]
-_MOST_ROWS = 50  # of each table; a pull request's comment holds 65,536 characters
 _NOT_XML = re.compile("[\ufffe\uffff]")
-
-
-def subject(outcome: Outcome, with_source: bool) -> str:
-    name = "the workload" if outcome.short_name is None else outcome.short_name
-    return f"{name} in {outcome.source}" if with_source else name
-
-
-def tally(check: Check) -> str:
-    counts = Counter(outcome.status for outcome in check.outcomes)
-    parts = [
-        f"{counts[status]:,} {status}" for status in (FAILED, UNSURE, PASSED) if counts[status]
-    ]
-    verdict = "passed" if check.passed else "failed"
-    text = f"The check {verdict}. Results: {', '.join(parts) or 'none'}."
-    if counts[UNSURE]:
-        text += " Unsure results " + (
-            "count as failures here." if check.strict else "fail only under --strict."
-        )
-    return text
-
-
-def outcome_rows(check: Check, outcomes: list[Outcome]) -> list[list[str]]:
-    """The cells under HEADER, for as many of the outcomes as a table holds."""
-    several = len({outcome.source for outcome in check.outcomes}) > 1
-    return [
-        [o.status, subject(o, several), o.rule, o.message, o.cause or ""]
-        for o in outcomes[:_MOST_ROWS]
-    ]
 
 
 def check_markdown(check: Check) -> str:
     def table(header: list[str], outcomes: list[Outcome]) -> str:
         rows = (row[: len(header)] for row in outcome_rows(check, outcomes))
-        left_out = len(outcomes) - _MOST_ROWS
+        left_out = len(outcomes) - MOST_ROWS
         return markdown_table(header, rows) + (f"\nAnd {left_out:,} more.\n" * (left_out > 0))
 
     blocks = ["## gpuanat check\n", f"**{markdown(tally(check))}**\n"]
@@ -82,7 +53,7 @@ def github_annotations(check: Check | GpuanatError) -> str:
             file=outcome.file and printable(outcome.file),
             line=outcome.line,
         )
-        for outcome in troubled[:_MOST_ROWS]
+        for outcome in troubled[:MOST_ROWS]
     )
 
 

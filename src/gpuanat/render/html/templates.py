@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import hashlib
 from functools import cache
-from importlib import metadata
 from importlib.resources import files
 from typing import Any
 
@@ -14,6 +13,7 @@ from markupsafe import Markup
 
 from gpuanat.core import units
 from gpuanat.core.titles import device_title
+from gpuanat.core.version import __version__
 from gpuanat.render import charts
 from gpuanat.render.charts import svg
 from gpuanat.render.html import addresses, markup, rows, views
@@ -33,7 +33,7 @@ def render_page(template: str, **values: object) -> str:
         script=script,
         first_script=_FIRST_SCRIPT,
         script_hashes=Markup(" ".join(map(_allowed, (_FIRST_SCRIPT, script)))),
-        version=_version(),
+        version=__version__,
         backdrops=markup.Backdrops(),
         **values,
     )
@@ -54,13 +54,6 @@ def assets(*names: str) -> Markup:
 
 def _asset(name: str) -> str:
     return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
-
-
-def _version() -> str:
-    try:
-        return metadata.version("gpuanat")
-    except metadata.PackageNotFoundError:  # run from a checkout
-        return ""
 
 
 def _as_text(value: object) -> object:

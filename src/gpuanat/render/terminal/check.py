@@ -8,8 +8,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from gpuanat.core.results.gate import FAILED, PASSED, Check
-from gpuanat.render.documents.check_reports import subject, tally
 from gpuanat.render.terminal.layout import labelled, plain
+from gpuanat.render.wording.check_phrases import subject, tally
 
 
 def check_report(check: Check) -> RenderableType:

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from gpuanat.core.results.findings import By, Findings, Kernel, Lever, ProfileFindings
 from gpuanat.core.titles import device_title, profile_title
+from gpuanat.core.units import shortened
 from gpuanat.render.terminal.hotspots import PlaceLine
 from gpuanat.render.terminal.layout import (
     BOUND_STYLES,
@@ -20,7 +21,6 @@ from gpuanat.render.terminal.layout import (
     plain,
     table,
 )
-from gpuanat.render.text import shortened
 from gpuanat.render.wording import phrases
 
 _WIDE = 130  # columns from which the deciding evidence fits beside each kernel

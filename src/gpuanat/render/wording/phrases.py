@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gpuanat.core import units
+from gpuanat.core.names import PROFILER_STEP
 from gpuanat.core.operators import brief_shapes, operator_title
 from gpuanat.core.results.findings import (
     By,
@@ -84,7 +86,7 @@ def overview_rows(profile: ProfileFindings) -> list[tuple[str, str]]:
     # PyTorch marks only its optimizer, which does not divide a run into phases.
     divided = len(profile.phases) > 1
     if profile.steps and divided:
-        own = [p for p in profile.phases if not p.name.startswith("ProfilerStep#")]
+        own = [p for p in profile.phases if not re.match(PROFILER_STEP, p.name)]
         divided = len(own) > 1 and profile.phases[0].share <= _WHOLE_RUN
     if divided:
         rows.append(("Phases", parts_split(profile.phases)))

@@ -11,7 +11,7 @@ from gpuanat.core import units
 from gpuanat.core.instructions import UNDECODED
 from gpuanat.core.results.comparison import HotspotChange
 from gpuanat.core.results.findings import Hotspot, Place
-from gpuanat.render.text import shortened
+from gpuanat.core.units import shortened
 
 _LONGEST_PATH = 30
 _LONGEST_CODE = 160

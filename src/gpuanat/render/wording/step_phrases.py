@@ -15,8 +15,6 @@ _LEAST_FLOPS_COVERAGE = 0.5  # with less, the rate says more about the trace tha
 _NAMED_GROUPS = 2
 _MOST_KERNELS = 0.5
 _OTHER_MEAN = 0.1  # the mean step is mentioned when it is this far from the median
-_HOST_BOUND_SHARE = 0.25
-_NOT_THE_HOST = ("communication", "other")  # causes of idle time
 _BUSY_TITLES = {
     "kernels": "kernels",
     "graphs": "unlisted graph replays",
@@ -44,7 +42,7 @@ def trace_rows(profile: ProfileFindings) -> Iterator[tuple[str, str]]:
         return
     if steps:
         yield "Step", step_time(steps)
-        mean_ns = _step_ns(steps)
+        mean_ns = steps.counted_ns
         uneven = abs(mean_ns - steps.period_ns) > _OTHER_MEAN * steps.period_ns
         lead = f"the mean step takes {units.duration(mean_ns)}: " if uneven else ""
         yield "", lead + _split(steps, mean_ns)
@@ -58,19 +56,14 @@ def trace_rows(profile: ProfileFindings) -> Iterator[tuple[str, str]]:
     if apart := _set_apart(steps, timeline):
         yield "Left out", apart
     if communication := profile.communication:
-        whole_ns = _step_ns(steps) * steps.steady if steps else timeline.counted_ns
+        whole_ns = steps.counted_ns * steps.steady if steps else timeline.counted_ns
         lines = _collectives(communication, whole_ns, steps.steady if steps else 1)
         yield from (("" if place else "Comms", line) for place, line in enumerate(lines))
 
 
 def host_note(profile: ProfileFindings) -> str | None:
     """Why the kernels' levers save less than their speed-ups suggest."""
-    times = profile.steps or profile.timeline
-    if times is None:
-        return None
-    whole_ns = _step_ns(times) if isinstance(times, Steps) else times.counted_ns
-    waits = (time for cause, time in times.idle_by_cause_ns.items() if cause not in _NOT_THE_HOST)
-    if (share := sum(waits) / whole_ns) < _HOST_BOUND_SHARE:
+    if (share := profile.host_bound_share) is None:
         return None
     return (
         f"The GPU waits for the host for {units.share(share)} of the time. Until that is fixed, "
@@ -88,11 +81,6 @@ def step_time(steps: Steps) -> str:
         return f"{period} (one {kind}step, from {steps.found_from})"
     spread = f"{units.duration(steps.min_ns)} to {units.duration(steps.max_ns)}"
     return f"{period} (median of {steps.steady:,} {kind}steps, {spread}, from {steps.found_from})"
-
-
-def _step_ns(steps: Steps) -> float:
-    busy_ns = steps.kernel_ns + steps.graph_ns + steps.communication_ns + steps.copy_ns
-    return (busy_ns + steps.idle_ns) or 1.0
 
 
 def _shares(times: Mapping[str, float], whole_ns: float) -> str:
@@ -116,7 +104,7 @@ def time_parts(profile: ProfileFindings) -> list[TimePart]:
     times = profile.steps or profile.timeline
     if times is None:
         return []
-    whole_ns = _step_ns(times) if isinstance(times, Steps) else times.counted_ns
+    whole_ns = times.counted_ns
     parts = [(part, _BUSY_TITLES[part], time) for part, time in _busy(times).items()]
     by_size = sorted(times.idle_by_cause_ns.items(), key=lambda item: -item[1])
     parts += [(f"idle-{cause}", f"idle: {CAUSE_TITLES[cause]}", time) for cause, time in by_size]

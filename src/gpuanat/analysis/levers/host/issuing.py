@@ -14,8 +14,8 @@ from gpuanat.analysis.levers.python_lines import PythonLines
 from gpuanat.analysis.metrics.cpu_time import host_time_ns, link_time_ns
 from gpuanat.analysis.metrics.table import sums
 from gpuanat.analysis.timeline.sequences import runs_of
-from gpuanat.analysis.verdicts.bounds import STREAMING_FAMILIES
 from gpuanat.core import units
+from gpuanat.core.columns import STREAMING_FAMILIES
 from gpuanat.core.operators import operator_title
 from gpuanat.core.results.findings import Place
 

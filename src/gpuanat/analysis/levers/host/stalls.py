@@ -11,6 +11,7 @@ from gpuanat.analysis.levers.host.savings import TimelineContext, TimelineSaving
 from gpuanat.analysis.timeline.gaps import cause_events
 from gpuanat.analysis.timeline.spans import Coverage
 from gpuanat.core import units
+from gpuanat.core.names import PROFILER_STEP
 from gpuanat.core.profile import Mask, Numbers
 from gpuanat.core.results.findings import Place
 
@@ -118,7 +119,7 @@ def long_host_work(run: TimelineContext) -> TimelineSaving:
         windows = gaps.host_spans.where(long)
         moments = (windows.start + parts * windows.lengths).ravel()
         threads, costs = np.tile(gaps.thread[long], len(parts)), np.tile(idle[long], len(parts))
-        named = host.of_kind("operator", "annotation") & ~host.named(["^ProfilerStep"])
+        named = host.of_kind("operator", "annotation") & ~host.named([PROFILER_STEP])
         found = host.costliest_name(host.innermost(named, moments, threads), costs)
         notable = found and found[1] >= run.assume("named_cause_share")
         evidence = f"{units.share(found[1])} of that is in {found[0]}" if found and notable else ""

@@ -19,7 +19,7 @@ from gpuanat.analysis.levers.estimate import (
 from gpuanat.analysis.levers.kernel_rules.parallelism import full_warps_pct
 from gpuanat.analysis.levers.registry import rule
 from gpuanat.analysis.metrics.table import or_nan
-from gpuanat.analysis.verdicts.bounds import MULTIPLYING_FAMILIES
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.profile import Mask, Numbers, first_known, known_sum, ratio
 
 

@@ -22,7 +22,7 @@ from gpuanat.analysis.levers.kernel_rules.multiply import (
 )
 from gpuanat.analysis.levers.registry import rule
 from gpuanat.analysis.timeline.sequences import beside_collectives
-from gpuanat.analysis.verdicts.bounds import MULTIPLYING_FAMILIES
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.profile import Mask, known_max, ratio
 
 

@@ -17,7 +17,7 @@ from gpuanat.analysis.levers.estimate import (
 )
 from gpuanat.analysis.levers.kernel_rules.launches import has_neighbour
 from gpuanat.analysis.levers.registry import rule
-from gpuanat.analysis.verdicts.bounds import MULTIPLYING_FAMILIES
+from gpuanat.core.columns import MULTIPLYING_FAMILIES
 from gpuanat.core.profile import Mask, ratio
 
 _STREAMS = ("elementwise", "transpose", "reduction", "matrix-vector", "histogram", "other")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpuanat.core.arrays import picked
+from gpuanat.core.arrays import each_distinct, picked
 from gpuanat.core.errors import EmptyProfile, GpuanatError, Notice
 from gpuanat.core.hardware import DeviceHint
 from gpuanat.core.profile import Profile
@@ -29,7 +29,6 @@ _COPY = re.compile(
 )
 _WHOLE_GRAPH = "CudaGraphExec"
 _NOT_WORK = ("memalloc_details", "memfree_details")
-_AMD_TARGETS = {(9, 4): "gfx942", (9, 5): "gfx950"}
 _MOST_REGISTERS = 512
 
 
@@ -151,8 +150,8 @@ def _copy_columns(events: Sequence[TraceEvent]) -> Columns:
     texts = [event.text("memcpy_details") or event.text("memset_details") for event in events]
     sizes = [found.get("size", found.get("num_bytes", nan)) for found in map(_details, texts)]
     return {
-        "kind": activity.each_distinct([event.name for event in events], _copy_kind),
-        "host_memory": activity.each_distinct(texts, activity.host_memory),
+        "kind": each_distinct([event.name for event in events], _copy_kind),
+        "host_memory": each_distinct(texts, activity.host_memory),
         "bytes": np.array(sizes, dtype=np.float64),
     }
 
@@ -178,10 +177,7 @@ def _device_hint(gpu: int | None, recording: Recording) -> DeviceHint:
         whole("compute_cap_minor"),
         stats.get("gpu_device_name"),
     )
-    target = None
-    if major:
-        version = major, minor or 0
-        target = _AMD_TARGETS.get(version) if vendor == "amd" else "{}.{}".format(*version)
+    target = activity.compute_target(major, minor or 0, vendor == "amd") if major else None
     return DeviceHint(
         index=gpu,
         vendor=vendor,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from gpuanat.core.arrays import Indices
+from gpuanat.core.arrays import Indices, contains
 from gpuanat.core.errors import GpuanatError
 from gpuanat.core.nesting import Ranges
 from gpuanat.core.operators import Capture
@@ -19,7 +19,7 @@ from gpuanat.core.serving import serving_step
 from gpuanat.parsers.folders import CAPTURE_FOLDER
 from gpuanat.parsers.source import Source
 from gpuanat.parsers.traces import host
-from gpuanat.parsers.traces.activity import Columns, matching, rows_of
+from gpuanat.parsers.traces.activity import Columns, rows_of
 from gpuanat.parsers.traces.kineto import tables
 from gpuanat.parsers.traces.kineto.operators import OperatorEvents
 
@@ -60,11 +60,11 @@ def captures_in(
 ) -> list[Capture]:
     """The captures of one trace. `ran` are the calls that did run a kernel."""
     starts = calls["start_ns"]
-    begins = np.sort(starts[matching(calls["name"], "BeginCapture")])
-    ends = np.append(np.sort(starts[matching(calls["name"], "EndCapture")]), np.inf)
+    begins = np.sort(starts[contains(calls["name"], "BeginCapture")])
+    ends = np.append(np.sort(starts[contains(calls["name"], "EndCapture")]), np.inf)
     if not len(begins):
         return []
-    recorded = matching(calls["name"], "Launch(Cooperative)?Kernel")
+    recorded = contains(calls["name"], "Launch(Cooperative)?Kernel")
     recorded[ran[ran >= 0]] = False
     # A runtime call and the driver call inside it share an id.
     first = host.positions_in(calls["id"], calls["id"])
@@ -74,7 +74,7 @@ def captures_in(
     stops = np.minimum(ends[np.searchsorted(ends[:-1], begins)], np.append(begins[1:], np.inf))
     table, op_ids = operators.table(operators.around(calls)[chosen], calls, chosen)
     names = [a.kernel for a in tables.decode_args([events.calls[i] for i in chosen], _CallArgs)]
-    sized = rows_of(annotations, matching(annotations["name"], _BATCH_IN_NAME))
+    sized = rows_of(annotations, contains(annotations["name"], _BATCH_IN_NAME))
     labels = np.append(sized["name"], "")[
         Ranges(sized["start_ns"], sized["start_ns"] + sized["time_ns"]).innermost(begins)
     ]

@@ -11,16 +11,15 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from gpuanat.core.arrays import Indices, picked
+from gpuanat.core.arrays import Indices, contains, picked
 from gpuanat.core.nesting import joined_names
-from gpuanat.core.operators import Argument, Tensor
+from gpuanat.core.operators import FOLLOWERS, Argument, Tensor
 from gpuanat.core.profile import Numbers, first_known, operator_frame
 from gpuanat.parsers.traces import host
-from gpuanat.parsers.traces.activity import Columns, matching, rows_of
+from gpuanat.parsers.traces.activity import Columns, rows_of
 from gpuanat.parsers.traces.kineto import stacks, tables
 from gpuanat.parsers.traces.kineto.arguments import ArgumentDecoder
 
-_FOLLOWERS = 6  # how many later operators may show a convolution's result
 _MOST_VIEWS = 64  # of one operator
 _BACKWARD = r"^autograd::engine::evaluate_function|^\w+Backward\d*$"
 
@@ -117,7 +116,7 @@ class OperatorEvents:
 
     def _forward_calls(self, times: Numbers, threads: Indices) -> Indices:
         """For each moment in a backward operator, the forward operator with its sequence number."""
-        is_backward = matching(self.spans["name"], _BACKWARD)
+        is_backward = contains(self.spans["name"], _BACKWARD)
         if not is_backward.any():
             return np.full(len(times), -1)
         spans = self.spans | {"sequence": self._links["sequence"]}
@@ -145,9 +144,9 @@ class OperatorEvents:
             return self._tensors(self._whole_backward(position))
         if any(argument.value is not None for argument in own):
             return ()
-        later = self._by_start[self._rank[position] + 1 :][: 4 * _FOLLOWERS]
+        later = self._by_start[self._rank[position] + 1 :][: 4 * FOLLOWERS]
         end = self.spans["start_ns"][position] + self.spans["time_ns"][position]
-        later = later[self.spans["start_ns"][later] >= end][:_FOLLOWERS]
+        later = later[self.spans["start_ns"][later] >= end][:FOLLOWERS]
         return tuple(tensor for other in later for tensor in self._tensors(other)[:1])
 
     @cached_property
@@ -168,7 +167,7 @@ class OperatorEvents:
         """The whole backward operator, which begins shortly before each of its halves."""
         name = self._events[position].name.rpartition("_")[0]
         rank = self._rank[position]
-        nearby = self._by_start[max(0, rank - 8 * _FOLLOWERS) : rank + 2][::-1]
+        nearby = self._by_start[max(0, rank - 8 * FOLLOWERS) : rank + 2][::-1]
         start = self.spans["start_ns"]
         begun = nearby[(start[nearby] <= start[position]) & (self.spans["name"][nearby] == name)]
         return int(begun[0]) if len(begun) else position

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gpuanat.core.arrays import Indices, picked
+from gpuanat.core.arrays import Indices, contains, each_distinct, picked
 from gpuanat.core.errors import EmptyProfile, GpuanatError, Notice
 from gpuanat.core.hardware import Device, DeviceHint
 from gpuanat.core.operators import Capture
@@ -21,15 +21,13 @@ from gpuanat.parsers.base import Context
 from gpuanat.parsers.folders import CAPTURE_FOLDER
 from gpuanat.parsers.source import Source
 from gpuanat.parsers.traces import activity, host
-from gpuanat.parsers.traces.activity import Columns, each_distinct, matching
+from gpuanat.parsers.traces.activity import Columns, compute_target
 from gpuanat.parsers.traces.chrome_events import Event, EventStream
 from gpuanat.parsers.traces.kineto import captures, tables
 from gpuanat.parsers.traces.kineto.collectives import collective_columns
 from gpuanat.parsers.traces.kineto.operators import OperatorEvents
 from gpuanat.parsers.traces.kineto.tables import GpuArgs, Ids, Sorted, Tabulator, numbers_of
 
-# HIP reports the first two digits of the target as a compute capability.
-_AMD_TARGETS = {(9, 0): "gfx90a", (9, 4): "gfx942", (9, 5): "gfx950"}
 _NO_GPU = "the trace has no GPU activity: it holds no kernel event of PyTorch's profiler"
 
 
@@ -154,9 +152,9 @@ def _kernels(events: list[Event], tabulator: Tabulator, calls: Columns) -> tuple
     call_names = picked(calls["name"], made_by)
     grid, block = tables.volumes(args, "grid"), tables.volumes(args, "block")
     # This HIP call gives its grid in work-items. Tensile's GEMMs are always launched with it.
-    in_items = matching(call_names, "^hip(Ext|Hcc)ModuleLaunch")
-    in_items |= (made_by < 0) & matching(columns["name"], "^(Custom_)?Cijk_")
-    replayed = matching(call_names, host.GRAPH_LAUNCH) | (numbers_of(args, "graph") > 0)
+    in_items = contains(call_names, "^hip(Ext|Hcc)ModuleLaunch")
+    in_items |= (made_by < 0) & contains(columns["name"], "^(Custom_)?Cijk_")
+    replayed = contains(call_names, host.GRAPH_LAUNCH) | (numbers_of(args, "graph") > 0)
     return columns | {
         "blocks": np.where(in_items & (grid >= block), np.ceil(grid / block), grid),
         "threads_per_block": block,
@@ -196,7 +194,7 @@ def _owners(
 
 
 def _main_thread(annotations: Columns, tabulator: Tabulator) -> int:
-    stepping = annotations["thread"][matching(annotations["name"], host.STEP)]
+    stepping = annotations["thread"][contains(annotations["name"], host.STEP)]
     candidates = set(stepping.tolist()) or set(tabulator.first_threads())
     return int(candidates.pop()) if len(candidates) == 1 else -1
 
@@ -226,9 +224,9 @@ def _device_hint(stream: EventStream, gpu: int | None, events: Sorted) -> Device
     amd = entry.get("warpSize") == 64 or "hi" in callers or name.startswith(("AMD", "Radeon"))
     target = None
     if major is not None and minor is not None:
-        target = _AMD_TARGETS.get((major, minor)) if amd else f"{major}.{minor}"
-    if target == "gfx90a" and "MI2" not in name and entry.get("numSms") not in (104, 110):
-        target = None  # gfx906 and gfx908 report 9.0 too
+        target = compute_target(major, minor, amd)
+    if amd and (major, minor) == (9, 0) and ("MI2" in name or entry.get("numSms") in (104, 110)):
+        target = "gfx90a"
     return DeviceHint(
         index=gpu,
         vendor="amd" if amd else "nvidia" if entry or "cu" in callers else None,

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpuanat.core.arrays import texts
+from gpuanat.core.arrays import each_distinct, texts
 from gpuanat.core.operators import StackFrame
-from gpuanat.parsers.traces.activity import Columns, each_distinct, rows_of
+from gpuanat.parsers.traces.activity import Columns, rows_of
 from gpuanat.parsers.traces.chrome_events import Event
 
 if TYPE_CHECKING:

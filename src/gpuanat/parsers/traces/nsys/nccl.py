@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gpuanat.core.arrays import Indices
+from gpuanat.core.arrays import Indices, contains
 from gpuanat.core.collectives import collective_kind
 from gpuanat.parsers import sqlite
-from gpuanat.parsers.traces.activity import Columns, is_communication, matching
+from gpuanat.parsers.traces.activity import Columns, is_communication
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -84,7 +84,7 @@ def _nccl_calls(
     for payload in payloads.values():
         if _RANKS in payload:
             sizes[payload.get(_COMMUNICATOR)].add(payload[_RANKS])
-    for at in np.flatnonzero(matching(annotations["name"], r"^nccl[A-Z]\w+$")).tolist():
+    for at in np.flatnonzero(contains(annotations["name"], r"^nccl[A-Z]\w+$")).tolist():
         name, row = annotations["name"][at], annotations["row"][at]
         if collective_kind(name) and not isnan(annotations["start_ns"][at]):
             payload = payloads.get(int(row), {})

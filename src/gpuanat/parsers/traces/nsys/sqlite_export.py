@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpuanat.core.arrays import Indices, Texts, picked, texts
+from gpuanat.core.arrays import Indices, Texts, contains, each_distinct, picked, texts
 from gpuanat.core.errors import EmptyProfile, GpuanatError, Notice
 from gpuanat.core.hardware import Device, DeviceHint
 from gpuanat.core.profile import Profile
@@ -16,7 +16,7 @@ from gpuanat.parsers import sqlite
 from gpuanat.parsers.base import Context
 from gpuanat.parsers.source import Source
 from gpuanat.parsers.traces import activity, host
-from gpuanat.parsers.traces.activity import Columns, each_distinct, matching, rows_of
+from gpuanat.parsers.traces.activity import Columns, rows_of
 from gpuanat.parsers.traces.nsys.nccl import collective_columns
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def read(source: Source, context: Context) -> list[Profile]:
         export = _Export(connection)
         calls = export.spans(f"{_CUPTI}RUNTIME", {"id": "correlationId", "name": "nameId"})
         calls["name"] = export.strings(calls["name"])
-        calls = rows_of(calls, ~matching(calls["name"], host.IDLE_CALL))
+        calls = rows_of(calls, ~contains(calls["name"], host.IDLE_CALL))
         annotations = _annotations(export)
         kernels, made_by = _kernels(export, calls, annotations)
         threads = np.append(calls["thread"], -1)[made_by]
@@ -161,7 +161,7 @@ def _kernels(export: _Export, calls: Columns, annotations: Columns) -> tuple[Col
     )
     made_by = _calls_of(raw, calls)
     main_threads = np.nan_to_num(calls["process"]).astype(np.int64) * (_ID_BITS + 1)
-    replayed = (raw["graphNodeId"] > 0) | matching(
+    replayed = (raw["graphNodeId"] > 0) | contains(
         picked(calls["name"], made_by), host.GRAPH_LAUNCH
     )
     return {key: raw[key] for key in ("start_ns", "time_ns", "process", *_GPU_WORK)} | {

@@ -9,7 +9,7 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from gpuanat.core.arrays import Texts
+from gpuanat.core.arrays import Texts, contains, each_distinct
 from gpuanat.core.errors import GpuanatError, Notice
 from gpuanat.core.profile import Numbers, Profile, first_known, ratio
 from gpuanat.parsers import joined
@@ -18,7 +18,7 @@ from gpuanat.parsers.source import Source
 from gpuanat.parsers.text import units
 from gpuanat.parsers.text.numbers import NumberReader
 from gpuanat.parsers.traces import listings
-from gpuanat.parsers.traces.activity import Columns, each_distinct, matching, rows_of
+from gpuanat.parsers.traces.activity import Columns, rows_of
 from gpuanat.parsers.traces.nsys import report_kinds
 from gpuanat.parsers.traces.nsys.report_kinds import split_heading
 
@@ -147,7 +147,7 @@ def _summary_rows(report: StatsReport) -> Columns:
         rows["phase"] = report.text("nvtxrange")
         rows |= {"thread": report.counts("tid"), "range_count": report.counts("nvtxinst")}
     if report.has("category"):
-        return rows_of(rows, matching(report.text("category"), "(?i)kernel|memory_oper"))
+        return rows_of(rows, contains(report.text("category"), "(?i)kernel|memory_oper"))
     return rows
 
 

@@ -10,7 +10,7 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from gpuanat.core.arrays import Texts
+from gpuanat.core.arrays import Texts, each_distinct
 from gpuanat.core.errors import GpuanatError, Notice
 from gpuanat.core.profile import Numbers, Profile
 from gpuanat.parsers.base import Context
@@ -19,7 +19,7 @@ from gpuanat.parsers.text import units
 from gpuanat.parsers.text.last_line import last_line_warnings
 from gpuanat.parsers.text.numbers import NumberReader, split_unit
 from gpuanat.parsers.traces import headers, listings
-from gpuanat.parsers.traces.activity import Columns, each_distinct, stacked
+from gpuanat.parsers.traces.activity import Columns, stacked
 from gpuanat.parsers.traces.nvprof.trace_csv import (
     NO_KERNELS_REMEDY,
     RESULT_HEADING,
