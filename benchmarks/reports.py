@@ -11,14 +11,6 @@ _SIZE_BYTES = 4
 # Field numbers of a block's header.
 _RESULT_COUNT, _STRING_TABLE, _PAYLOAD_SIZE = 2, 4, 5
 
-# gpuanat as it would be if reports had no counters for single instructions.
-WITHOUT_INSTRUCTIONS = """
-from gpuanat.parsers.nvidia.instructions import from_module
-from_module.has_table, from_module.read_mix = lambda action: False, lambda action: {}
-from gpuanat.__main__ import run
-run()
-"""
-
 
 def find_sample() -> Path | None:
     if not (ncu := shutil.which("ncu")):

@@ -23,7 +23,7 @@ from typing import NamedTuple
 from benchmarks.exports import write_counters, write_details, write_kernel_trace
 from benchmarks.measure import Cost, compare
 from benchmarks.older import older_command
-from benchmarks.reports import WITHOUT_INSTRUCTIONS, find_sample, write_report
+from benchmarks.reports import find_sample, write_report
 from benchmarks.traces import write_trace
 
 _GPUANAT = [sys.executable, "-m", "gpuanat"]
@@ -130,7 +130,9 @@ def _ncu_report(setting: Setting) -> Commands:
     assert sample is not None
     write_report(path := setting.folder / "many.ncu-rep", sample, round(1000 * setting.scale))
     arguments = ["classify", str(path), "--format", "json"]
-    return [*_GPUANAT, *arguments], [sys.executable, "-c", WITHOUT_INSTRUCTIONS, *arguments]
+    older = older_command(setting.older, setting.folder / "older")
+    _run_once([*older, "classify", str(sample)])  # fills its bytecode cache
+    return [*_GPUANAT, *arguments], [*older, *arguments]
 
 
 class Job(NamedTuple):
@@ -152,7 +154,7 @@ JOBS = {
     "trace-620": Job(partial(_trace, 620), 1.0, 0.5, most_runs=3),
     "hta": Job(_hta, 0.25, most_runs=3),
     "report-200": Job(_report, 12.0),
-    "ncu-rep-1000": Job(_ncu_report, 1.5, most_runs=1),
+    "ncu-rep-1000": Job(_ncu_report, 1.5, most_runs=3),
     "check-1000": Job(partial(_against_older, "check"), most_cpu=0.5, most_runs=3),
     "report-1000": Job(partial(_against_older, "report"), most_cpu=0.5, most_runs=3),
     "launches-200k": Job(partial(_by_launch, 200_000, True), most_megabytes=350, most_runs=1),

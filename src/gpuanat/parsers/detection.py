@@ -19,6 +19,7 @@ FORMATS_REMEDY = (
 LFS_POINTER = b"version https://git-lfs"
 ZIP = b"PK\x03\x04"
 _PARTS_OF_SPREADSHEETS = (b"[Content_Types].xml", b"xl/work", b"_rels/.rels", b"opendocument")
+_PACKAGES = ("nvidia", "amd", "traces", "summaries")
 _ROCPROF_HEADER = re.compile(r".{0,200}Dispatch_I[dD].{0,400}Kernel_Name")
 _UNPACK = "unpack it first"
 _NOT_READ = {
@@ -43,9 +44,7 @@ _PRINTED_REPORTS = {
 
 def _tool_formats(source: Source) -> Iterator[Format]:
     # One package at a time, so that a small file does not pay for importing them all.
-    for package in dict.fromkeys(
-        (_likeliest_package(source), "nvidia", "amd", "traces", "summaries")
-    ):
+    for package in dict.fromkeys((_likeliest_package(source), *_PACKAGES)):
         yield from import_module(f"{__package__}.{package}").FORMATS
 
 

@@ -297,7 +297,7 @@ class NumberReader:
 
 
 def _floats(listed: str) -> Numbers:
-    """Of `1.5,20,3`. A JSON decoder is four times as quick as `float`, but takes no `007` or ``."""
+    """Of `1.5,20,3`. A JSON decoder is far quicker, but refuses `007` and empty cells."""
     with suppress(msgspec.DecodeError):
         if listed:
             return np.array(msgspec.json.decode(f"[{listed}]", type=list[float]))
