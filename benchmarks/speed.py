@@ -156,7 +156,7 @@ JOBS = {
     "report-200": Job(_report, 12.0),
     "ncu-rep-1000": Job(_ncu_report, 1.5, most_runs=3),
     "check-1000": Job(partial(_against_older, "check"), most_cpu=0.5, most_runs=3),
-    "report-1000": Job(partial(_against_older, "report"), most_cpu=0.5, most_runs=3),
+    "report-1000": Job(partial(_against_older, "report"), most_cpu=0.5, most_runs=5),
     "launches-200k": Job(partial(_by_launch, 200_000, True), most_megabytes=350, most_runs=1),
     "launches-1m": Job(partial(_by_launch, 10**6, False), most_megabytes=1000, most_runs=1),
 }

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple, Protocol
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -108,8 +108,7 @@ INSTRUCTION_COUNTERS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class InstructionTable:
+class InstructionTable(msgspec.Struct, frozen=True, eq=False):
     """The instructions of one launch. Every sequence has an item for each instruction."""
 
     instructions: Sequence[Instruction]
@@ -118,7 +117,7 @@ class InstructionTable:
     # The lines that an instruction belongs to: none, one, or a chain of inlined calls.
     lines: Sequence[tuple[SourceLine, ...]]
     counters: Mapping[str, NDArray[np.float64]]  # those of INSTRUCTION_COUNTERS that were collected
-    embedded_source: Mapping[str, Mapping[int, str]] = field(default_factory=dict)  # by file, line
+    embedded_source: Mapping[str, Mapping[int, str]] = {}  # by file, line
     sample_unit: str = "samples"
     counts_all_warps: bool = True  # false where only a part of the GPU was watched
 

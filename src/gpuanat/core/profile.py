@@ -99,9 +99,24 @@ def launch_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
     float_pipes = [f"{pipe}_flops" for pipe in PIPES if pipe != "matrix_int8"]
     if parts := [data[name] for name in float_pipes if name in data]:
         _fill(data, "flops", known_sum(*parts))
-    # A copy puts the numbers in one block, which makes every later use of a small frame quicker.
     ordered = {name: data[name] for name in LAUNCH_COLUMNS if name in data}
-    return pd.DataFrame(ordered, copy=size <= FEW_LAUNCHES)
+    return _small_frame(ordered) if size <= FEW_LAUNCHES else pd.DataFrame(ordered, copy=False)
+
+
+def _small_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
+    """With its numbers in one block, a small frame is quicker to make and to use."""
+    numeric = tuple(name for name in columns if name not in TEXT_COLUMNS)
+    table = np.array([columns[name] for name in numeric]).T
+    frame = pd.DataFrame(table, columns=_headings(numeric), copy=False)
+    for place, name in enumerate(columns):
+        if name in TEXT_COLUMNS:
+            frame.insert(place, name, columns[name])
+    return frame
+
+
+@lru_cache(maxsize=64)
+def _headings(names: tuple[str, ...]) -> pd.Index[str]:
+    return pd.Index(names)
 
 
 def _categorical(values: Any) -> pd.Categorical:

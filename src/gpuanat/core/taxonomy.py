@@ -125,7 +125,7 @@ class TraceNames(TaxonomyEntry, frozen=True):
     once_in_a_pass: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Taxonomy:
     thresholds: dict[str, Threshold]
     bounds: dict[str, Bound]

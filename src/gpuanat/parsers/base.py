@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from gpuanat.core.errors import GpuanatError, Notice
 
@@ -19,8 +20,7 @@ class NoKernels(GpuanatError):
     """A sound report that is about something other than kernels, such as API calls."""
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(msgspec.Struct, frozen=True):
     """The user's choices for reading."""
 
     # Turns what a file says of its GPU into a device; --device and --spec act through it.
@@ -28,8 +28,7 @@ class Context:
     decimal: str | None = None  # "." or ",", where the user has settled the number format
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(msgspec.Struct, frozen=True):
     """A layout. `recognises` tests the content; `read` raises an error if the file is broken."""
 
     id: str

@@ -9,9 +9,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
+
+import msgspec
 
 from gpuanat.parsers import detection
 from gpuanat.parsers.excerpt import Excerpt
@@ -31,10 +32,9 @@ class _Holds(IntEnum):
     EXPORT = 3
 
 
-@dataclass
-class _Lines:
-    lines: list[str] = field(default_factory=list)
-    numbers: list[int] = field(default_factory=list)
+class _Lines(msgspec.Struct):
+    lines: list[str] = []
+    numbers: list[int] = []
     labels: tuple[str, ...] = ()
     rank: int | None = None
     holds: _Holds = _Holds.NOTHING

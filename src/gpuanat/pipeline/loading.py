@@ -36,8 +36,7 @@ class HotspotOptions:
     rows: int | None = 10  # None stands for all
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReadContext(Context):
+class ReadContext(Context, frozen=True, kw_only=True):
     """What the parsers need, and what is applied to their profiles afterwards."""
 
     user_specs: UserSpecs

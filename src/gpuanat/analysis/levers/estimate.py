@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,13 +36,12 @@ _MIXED_PIPES = ("fp32", "vector", "unnamed_compute")  # they compute addresses a
 _HARD_LIMITS = ("dram", "matrix")
 
 
-@dataclass(frozen=True)
-class Effect:
+class Effect(msgspec.Struct, frozen=True):
     """Where a rule finds something to gain, and what the change would do there."""
 
     applies: Mask
     saved: Factor  # the share of the kernel's running time that it would remove, before any cap
-    work_left: Mapping[str, Factor] = field(default_factory=dict)  # by unit; 1 if absent
+    work_left: Mapping[str, Factor] = {}  # by unit; 1 if absent
     overhead_left: Factor = 1.0  # of the launch's fixed cost
     confidence: NDArray[np.integer] | int = MEASURED
     # Fixing a structural fault takes a kernel most of the way to its next limit. Refinements

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from gpuanat.analysis.levers.estimate import Effect, RuleContext
@@ -67,6 +67,7 @@ def rule(
     return register
 
 
+@lru_cache(maxsize=2)  # a batch asks for each of its files
 def checked_rules(taxonomy: Taxonomy) -> list[Rule]:
     """The rules in the taxonomy's order. A mismatch is an error, whether or not the rule fires."""
     for declared in RULES.values():

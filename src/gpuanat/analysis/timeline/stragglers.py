@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import PurePath
 from statistics import fmean, median
 
+import msgspec
 from msgspec import structs
 
 from gpuanat.core.results.findings import ProfileFindings
@@ -20,8 +20,7 @@ from gpuanat.core.results.overview import Job, JobWaiting, Straggler
 from gpuanat.core.taxonomy import Taxonomy
 
 
-@dataclass(frozen=True)
-class _Rank:
+class _Rank(msgspec.Struct, frozen=True):
     place: int
     time_ns: float
     collective_ns: float

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+import msgspec
 
 from gpuanat.analysis.metrics.memory_access import access_patterns
 from gpuanat.analysis.metrics.occupancy import occupancy_cap
@@ -49,8 +50,7 @@ STALL_TITLES = {
 }
 
 
-@dataclass(frozen=True)
-class LaunchVerdict:
+class LaunchVerdict(msgspec.Struct, frozen=True):
     """One launch with its verdict."""
 
     row: Row

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,15 +44,14 @@ class CounterCollector:
 
     def slot_for(self, label: str, unit: str, table: str = "") -> tuple[int, float]:
         """The slot of a row or column, and the factor to base units; UNUSED if it has none."""
-        if not (metric := metric_for(label, unit, table)):
+        if not (meaning := _meaning(label, unit, table)):
             return UNUSED, np.nan
-        slot = self.slot(metric[0], label)
-        if _WHOLE_UNIT.fullmatch(unit.lower()) or (not unit and _WHOLE_METRIC.fullmatch(metric[0])):
+        slot = self.slot(meaning.metric, label)
+        if meaning.is_whole:
             self._whole_slots.add(slot)
-        if not _unit_fits(metric[0], unit):
+        if math.isnan(meaning.scale):
             self._unknown_unit = self._unknown_unit or unit
-            return slot, np.nan
-        return slot, metric[1] * units.scale(unit)
+        return slot, meaning.scale
 
     def values(
         self, reader: NumberReader, cells: Sequence[str], lines: Indices, slots: Any, scales: Any
@@ -107,24 +108,20 @@ class CounterCollector:
     def _fill(
         self, raw: RawCounters, rows: Indices, slots: Indices, values: Numbers, from_prose: bool
     ) -> None:
-        order = np.argsort(
-            slots.astype(np.uint16 if len(self._slots) < 2**16 else int), kind="stable"
-        )
-        bounds = [0, *np.bincount(slots, minlength=len(self._slots)).cumsum().tolist()]
+        used = np.bincount(slots, minlength=len(self._slots)) > 0
+        places, size = np.cumsum(used) - 1, len(self.launches)
+        # For each used slot and each launch, the position of its first value.
+        firsts = np.full(np.count_nonzero(used) * size, len(values))
+        np.minimum.at(firsts, places[slots] * size + rows, np.arange(len(values)))
+        table = np.append(values, np.nan)[firsts]
         for (name, spelling), slot in self._slots.items():
-            if not len(mine := order[bounds[slot] : bounds[slot + 1]]):
-                continue
-            column = np.full(len(self.launches), np.nan)
-            if from_prose and name in rule_messages.ADDITIVE:
-                column[rows[mine]] = 0
-                np.add.at(column, rows[mine], values[mine])
-            else:
-                launches = rows[mine]
-                if np.count_nonzero(launches[1:] <= launches[:-1]):  # repeated, or out of order
-                    launches, first = np.unique(launches, return_index=True)
-                    mine = mine[first]
-                column[launches] = values[mine]
-            raw.add(name, spelling, column)
+            if used[slot]:
+                column = table[places[slot] * size :][:size]
+                if from_prose and name in rule_messages.ADDITIVE:
+                    mine = slots == slot
+                    column[rows[mine]] = 0
+                    np.add.at(column, rows[mine], values[mine])
+                raw.add(name, spelling, column)
 
     def _last_is_short(self, value_counts: Indices) -> bool:
         if len(self.launches) < 2 or (last := self.launches[-1]).blocks == 0:
@@ -135,6 +132,22 @@ class CounterCollector:
             if (launch.process, launch.device) == (last.process, last.device) and launch.blocks != 0
         ]
         return bool(value_counts[-1] < (value_counts[peers].min() if peers else 1))
+
+
+class _Meaning(NamedTuple):
+    metric: str
+    scale: float  # to base units; NaN if the unit is unknown
+    is_whole: bool
+
+
+@lru_cache(maxsize=8192)
+def _meaning(label: str, unit: str, table: str) -> _Meaning | None:
+    if not (found := metric_for(label, unit, table)):
+        return None
+    metric, factor = found
+    is_whole = _WHOLE_UNIT.fullmatch(unit.lower()) if unit else _WHOLE_METRIC.fullmatch(metric)
+    scale = factor * units.scale(unit) if _unit_fits(metric, unit) else np.nan
+    return _Meaning(metric, scale, bool(is_whole))
 
 
 def _unit_fits(metric: str, unit: str) -> bool:

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+
+import msgspec
 
 from gpuanat.parsers.nvidia.spelling import ACTIVE, ELAPSED, SAMPLED, canonical
 
@@ -48,8 +49,7 @@ def _collect(name: str, *others: str, on: Chips = _everywhere) -> Names:
     return _read(name, *others)
 
 
-@dataclass(frozen=True)
-class UtilizationCounters:
+class UtilizationCounters(msgspec.Struct, frozen=True):
     """Parts of one unit, of which the busiest counts; as shares of elapsed and active cycles."""
 
     elapsed: Names
@@ -64,8 +64,7 @@ def _utilization(*counters: str, collect: int = 0, on: Chips = _everywhere) -> U
     return UtilizationCounters(elapsed, _read(*(counter + ACTIVE for counter in counters)))
 
 
-@dataclass(frozen=True)
-class Count:
+class Count(msgspec.Struct, frozen=True):
     """An event count, which a file may hold as a total or as a rate."""
 
     sums: Names

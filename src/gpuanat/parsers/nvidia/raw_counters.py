@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 
 import msgspec
 import numpy as np
@@ -33,12 +32,11 @@ class LaunchIdentity(msgspec.Struct):
     code: Mapping[str, float] | None = None  # the launch columns that describe its machine code
 
 
-@dataclass
-class RawCounters:
+class RawCounters(msgspec.Struct):
     """Launches, and their metrics by canonical name, in ns, bytes, hertz and per second."""
 
     launches: list[LaunchIdentity]
-    by_name: dict[str, CounterValue] = field(default_factory=dict)
+    by_name: dict[str, CounterValue] = {}
 
     def add(self, name: str, spelling: str, values: Numbers) -> None:
         """Keep a metric's values. Where it is known already, the earlier spelling stands."""

@@ -21,6 +21,7 @@ Words = NDArray[np.uint64]
 _QUOTE, _SPACE, _ZERO, _POINT = b'" 0.'
 _MARGIN = 256  # zero bytes around the text; also the widest cell that one fetch can take
 _FEW_ROWS = 200  # below this, a loop beats the fixed cost of a dozen array operations
+_FEW_CELLS = 20  # these are quicker to unquote one by one
 _SHORT_BYTES = 160  # longer cells are compared faster as Python's bytes than as padded rows
 _MAX_DIGITS = 19
 _MAX_FLOAT_BYTES = 32
@@ -183,8 +184,8 @@ class Grid:
 
     def cells(self, column: int) -> list[str]:
         """Each row's cell, without quotes and padding."""
-        if not len(self):
-            return []
+        if len(self) <= _FEW_CELLS:
+            return list(map(_bare, self._slices(*self._span(column, column))))
         joined = b"\0".join(self._slices(*self._unquoted_span(column))).decode()
         if '"' in joined or "\u00a0" in joined:
             return list(map(_bare, self._slices(*self._span(column, column))))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from gpuanat.parsers.source import Source
@@ -35,15 +35,14 @@ class Rows(NamedTuple):
     lines: Positions
 
 
-@dataclass
-class Damage:
+class Damage(msgspec.Struct):
     """Lines that began like rows but could not be used."""
 
     cut_off_line: int | None = None
     other_export_line: int | None = None  # the header of launches in another layout
     doubtful_last_line: int | None = None  # it has no line end, and may be incomplete
-    skipped_lines: list[int] = field(default_factory=list)
-    short_lines: list[int] = field(default_factory=list)  # rows that were read, but lack cells
+    skipped_lines: list[int] = []
+    short_lines: list[int] = []  # rows that were read, but lack cells
 
 
 def _keep_freed_memory() -> None:

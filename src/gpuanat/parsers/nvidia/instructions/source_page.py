@@ -25,29 +25,19 @@ from gpuanat.core.instructions import (
     SourceLine,
 )
 from gpuanat.core.profile import Profile
-from gpuanat.parsers.base import Context, Format
+from gpuanat.parsers.base import Context
 from gpuanat.parsers.instruction_profile import damaged_profile, table_profile
 from gpuanat.parsers.nvidia.instructions import counters
 from gpuanat.parsers.nvidia.instructions.sass import INSTRUCTION_BYTES
+from gpuanat.parsers.nvidia.instructions.source_page_format import FORMAT, is_cut_title
 from gpuanat.parsers.nvidia.instructions.spreadsheet import SpreadsheetChanges
 from gpuanat.parsers.source import Source
 
-_ID = "ncu-source-csv"
 _BLOCK_BYTES = 2**22
 # A row of two cells that opens a block. A spreadsheet pads it with empty cells.
 _TITLE = re.compile(
     rb'^[ "]{0,3}(kernel name|file path|file name|function name)[ "]{0,3}([,;\t|])(.*)$',
     re.IGNORECASE | re.MULTILINE,
-)
-# A search for a line end is many times quicker than one for `^`, and every file is searched.
-_OPENING = re.compile(
-    r'\n[ "]{0,3}(?:(?:kernel name|function name|file name|file path)[ "]{0,3}[,;\t|].*\n\s{0,20}'
-    r'"{0,3}(?:address|line no|#)[ "]{0,3}[,;\t|]'
-    r'|file (?:name|path)[ "]{0,3}[,;\t|].*\n\s{0,20}"{0,3}function name[ "]{0,3}[,;\t|])',
-    re.IGNORECASE,
-)
-_CUT_OPENING = re.compile(
-    r'\s*"(?:Kernel Name|File Path)","[^"]*(?:",?\s*(?:"[A-Z][\w ]{0,12}"?)?)?'
 )
 _ADDRESS = re.compile(r"0x[0-9a-f]{1,16}|[0-9a-f]{8,16}", re.IGNORECASE)
 _COUNT = re.compile(r"(\d{1,3}(?:[,. '\xa0\u202f]\d{3})+|\d{1,20})(?:[.,]0{1,2})?")
@@ -55,8 +45,6 @@ _SCIENTIFIC = re.compile(r"\d[.,]?\d{0,17}e\+?\d{1,2}", re.IGNORECASE)
 _INNER_BREAK = re.compile(r'\n{1,2}(?="(?:[,;\t|]"?-"?[,;\t|]|$))', re.MULTILINE)
 _LINE_NUMBER = re.compile(r"(\d{1,9})(?:[.,]0+)?")
 _NO_SOURCE = "<Unable to open source file>"
-_FIRST_TITLES = ('"Kernel Name","', '"File Path","')
-_SAMPLE_CHARACTERS = 4096
 _EXECUTED = "instructions executed"
 _ROUNDING = 0.01  # a spreadsheet may save a large count with three digits
 
@@ -102,7 +90,7 @@ class SourcePage:
         if block:
             block.end = size
         last_row = text.rstrip().rpartition(b"\n")[2].decode(errors="replace")
-        self.ends_in_title = file is not None or _is_cut_title(last_row)
+        self.ends_in_title = file is not None or is_cut_title(last_row)
 
     def _add(self, name: str, block: _Block) -> None:
         last = self.launches[-1] if self.launches else None
@@ -271,32 +259,20 @@ def _check_whole(table: InstructionTable) -> None:
         raise DamagedTable("some of a kernel's instructions are missing, so it may be cut off")
 
 
-def _is_cut_title(row: str) -> bool:
-    return bool(row) and any(title.startswith(row) for title in _FIRST_TITLES)
-
-
-def _recognises(source: Source) -> bool:
-    start = source.text_head[:_SAMPLE_CHARACTERS]  # every text file comes here, so look at little
-    text = SpreadsheetChanges(start).undone(source.text_head)
-    is_cut = _CUT_OPENING.fullmatch(text) or (text[1:] and _is_cut_title(text))
-    return bool(_OPENING.search("\n" + text) or (source.text_head_is_whole and is_cut))
-
-
-def _read(source: Source, context: Context) -> list[Profile]:
+def read(source: Source, context: Context) -> list[Profile]:
     page = SourcePage(source)
     names = [launch.name for launch in page.launches]
     if not any(block.end > block.start + 1 for one in page.launches for block in one.blocks):
         reason = "the file is cut off, or has the form `--print-source cuda`, not `cuda,sass`"
-        return [damaged_profile(source.name, _ID, "nvidia", context, reason)]
+        return [damaged_profile(source.name, FORMAT.id, "nvidia", context, reason)]
     if page.ends_in_title:
-        return [damaged_profile(source.name, _ID, "nvidia", context, "the file is cut off", names)]
+        return [
+            damaged_profile(source.name, FORMAT.id, "nvidia", context, "the file is cut off", names)
+        ]
     try:
         page.read([len(names) - 1])  # a cut shows in the last launch, which may never be asked for
     except DamagedTable as error:
-        return [damaged_profile(source.name, _ID, "nvidia", context, str(error), names)]
+        return [damaged_profile(source.name, FORMAT.id, "nvidia", context, str(error), names)]
     has_lines = page.launches[0].blocks[0].file is not None
     ids = range(len(names))
-    return [table_profile(page, _ID, "nvidia", context, names, ids, has_lines=has_lines)]
-
-
-FORMAT = Format(_ID, _recognises, _read)
+    return [table_profile(page, FORMAT.id, "nvidia", context, names, ids, has_lines=has_lines)]
