@@ -18,6 +18,7 @@ from gpuanat.core.profile import Numbers, Profile
 from gpuanat.parsers import detection, logs
 from gpuanat.parsers.excerpt import Excerpt
 from gpuanat.parsers.source import Source
+from gpuanat.parsers.text.rows import JSON_OPENING
 
 _GAP = r'"?[,;\t] ?"?'
 # For each layout, something in lower case that only its header has. The first match on a line wins.
@@ -54,8 +55,7 @@ _HINTS = {
 }
 # A program may print these itself. Under Nsight Compute's replay, their times mean nothing.
 _PRINTED_BY_PROGRAMS = frozenset(("torch", "nvbench", "trtexec", "plain"))
-_DOCUMENT = r'(?=(\[\s*+)?\{\s*+"[\w ()%-]{1,40}+"\s*+:)'
-_DOCUMENT_START = re.compile(rf"[}}\]\n]{_DOCUMENT}")
+_DOCUMENT_START = re.compile(rf"[}}\]\n](?={JSON_OPENING})")
 # A table's row may end in a comma too, so a comma counts only after an object or a list.
 _BEFORE_INNER_VALUE = re.compile(r"(?:[:\[]|[}\]]\s*+,)\s*+$")
 _OBJECT_KEYS = re.compile(r'"(?:traceEvents|rocprofiler-sdk-tool|benchmarks)"\s*+:')

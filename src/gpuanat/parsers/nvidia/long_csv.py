@@ -62,7 +62,6 @@ class _LongTableReader:
 
     def __init__(self, table: Table) -> None:
         self.table, self.gatherer = table, CounterCollector()
-        self._slot_for = cache(self.gatherer.slot_for)
         self._launch_without_id = cache(_launch_without_id)  # most launches repeat another
         self._rows: dict[tuple[Any, ...], int] = {}
         self._opening_labels: dict[int, tuple[str, ...]] = {}
@@ -116,7 +115,7 @@ class _LongTableReader:
     def _add_values(
         self, block: RowBlock, launches: Positions, kinds: Positions, cells: dict[str, list[str]]
     ) -> None:
-        found = map(self._slot_for, cells[_LABEL], cells[_UNIT], cells[_TABLE])
+        found = map(self.gatherer.slot_for, cells[_LABEL], cells[_UNIT], cells[_TABLE])
         slots, scales = (np.array(column)[kinds] for column in zip(*found, strict=True))
 
         def values(key: str, rows: Positions) -> Numbers:

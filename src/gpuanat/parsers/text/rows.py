@@ -22,7 +22,9 @@ _RESERVE_BYTES = 28 * 2**20
 _RECENT_BYTES = 2**17  # of rows, kept to compare the last line with
 _MAX_LINES_IN_ROW = 200
 _NUMBER_CELL = re.compile(rb'(?:^|[,;\t|])[ "]*+\d')
-_JSON_START = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"[\w ()%-]{1,40}+"\s*+:')
+# The start of a JSON document. The group is there if the document is a list.
+JSON_OPENING = r'(\[\s*+)?\{\s*+"[\w ()%-]{1,40}+"\s*+:'
+_JSON_START = re.compile(rb"\s*+" + JSON_OPENING.encode())
 _NAME_KEYS = frozenset(("kernel name", "kernel_name", "kernelname"))
 
 
